@@ -59,6 +59,6 @@ run:
 clean:
 	rm -rf $(BUILD)
 
-include packaging/packaging.mk tests/tests.mk
+include packaging/packaging.mk tests/tests.mk $(wildcard tests/*/*.mk)
 
 -include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d)

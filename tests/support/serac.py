@@ -31,13 +31,13 @@ def serve_settings(database_url, /, **settings):
     return defaults | settings
 
 
-def _spawn(arguments, settings):
+def _spawn(arguments, settings, environment=None):
     for name in ("admin_token", "secret_key"):
         never_log(settings.get(name))
     env = {f"SERAC_{name.upper()}": str(value) for name, value in settings.items() if value is not None}
     # Were a setting lost, libpq would otherwise try this machine's own PostgreSQL.
     env["PGHOST"] = "/nonexistent"
-    return Process([serac_binary(), *arguments], env=env, orphan_signal="TERM")
+    return Process([serac_binary(), *arguments], env=env | (environment or {}), orphan_signal="TERM")
 
 
 def _check_output(text):
@@ -55,16 +55,17 @@ class Serac:
 
     running = set()
 
-    def __init__(self, arguments, settings, *, url, health_url, token):
+    def __init__(self, arguments, settings, *, url, health_url, token, environment=None):
         self.url = url
         self.health_url = health_url
         self.token = token
         self.settings = settings
         self.client = Client(url, token)
         self._arguments = arguments
+        self._environment = environment
 
     @classmethod
-    def serve(cls, database_url, *, config=None, wait=True, **settings):
+    def serve(cls, database_url, *, config=None, wait=True, environment=None, **settings):
         settings = serve_settings(database_url, **settings)
         server = cls(
             ["serve", *(["--config", config] if config else [])],
@@ -72,6 +73,7 @@ class Serac:
             url=f"http://{settings['listen']}",
             health_url=f"http://{settings['health_listen']}",
             token=settings["admin_token"],
+            environment=environment,
         )
         return server.start(wait=wait)
 
@@ -108,7 +110,7 @@ class Serac:
 
     def start(self, *, wait=True):
         """Also starts a stopped server again, on the same ports."""
-        self.process = _spawn(self._arguments, self.settings)
+        self.process = _spawn(self._arguments, self.settings, self._environment)
         self.pid = self.process.pid
         self._checked_bytes = 0
         if wait:

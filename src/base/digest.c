@@ -62,3 +62,8 @@ struct digest_hex digest_to_hex(struct digest digest)
     }
     return hex;
 }
+
+struct hashed_bytes digest_hashed(struct bytes data)
+{
+    return (struct hashed_bytes){data.data ? data : bytes_of(""), digest_to_hex(digest_sha256(data))};
+}

@@ -26,3 +26,11 @@ struct bytes digest_bytes(const struct digest *digest);
 
 /* Lower case. */
 struct digest_hex digest_to_hex(struct digest digest);
+
+/* Bytes with their SHA-256, so that nobody further on need compute it again. */
+struct hashed_bytes {
+    struct bytes bytes; /* its data is never NULL */
+    struct digest_hex sha256;
+};
+
+struct hashed_bytes digest_hashed(struct bytes data);

@@ -30,13 +30,6 @@ struct loading {
     const struct table *table;
 };
 
-static const char *hash_of(struct arena *arena, struct bytes stored)
-{
-    struct digest_hex hex = digest_to_hex(digest_sha256(stored));
-
-    return arena_strdup(arena, hex.text);
-}
-
 static struct buffer *metadata_buffer(struct arena *arena)
 {
     struct buffer *buffer = buffer_in(arena);
@@ -63,7 +56,7 @@ bool metadata_file_read(struct call *call, const struct warehouse *warehouse, co
         return false;
     if (!storage_read(warehouse->storage, location, stored, call->deadline, err))
         return fail_if_missing(pointer, err);
-    file->sha256 = hash_of(call->arena, buffer_bytes(stored));
+    file->sha256 = arena_strdup(call->arena, digest_hashed(buffer_bytes(stored)).sha256.text);
     file->text = stored;
     if (!gzip_has_magic(buffer_bytes(stored)))
         return true;
@@ -117,8 +110,10 @@ bool metadata_file_write(struct call *call, const struct warehouse *warehouse, c
         gzip_compress(stored, &compressed);
         stored = buffer_bytes(&compressed);
     }
-    file->sha256 = hash_of(call->arena, stored);
-    return storage_write(warehouse->storage, location, stored, call->deadline, err);
+
+    struct hashed_bytes content = digest_hashed(stored);
+    file->sha256 = arena_strdup(call->arena, content.sha256.text);
+    return storage_write(warehouse->storage, location, content, call->deadline, err);
 }
 
 static void release_text(void *cached)

@@ -52,10 +52,10 @@ static bool adls_read(const struct storage *storage, const char *file, struct bu
            (!call.is_directory || fail(err, ERR_NOT_FOUND, "the file does not exist: that is a directory"));
 }
 
-static bool adls_write(const struct storage *storage, const char *file, struct bytes content,
+static bool adls_write(const struct storage *storage, const char *file, struct hashed_bytes content,
                        struct deadline deadline, struct error *err)
 {
-    struct adls_call call = {.method = "PUT", .status = 201, .body = content.data ? content : bytes_of("")};
+    struct adls_call call = {.method = "PUT", .status = 201, .body = content.bytes};
 
     return call_blob(storage, file, &call, deadline, err);
 }

@@ -31,7 +31,7 @@ struct storage_driver {
     bool (*check_location)(const struct storage *storage, const char *directory, struct error *err);
     bool (*read)(const struct storage *storage, const char *file, struct buffer *out,
                  struct deadline deadline, struct error *err);
-    bool (*write)(const struct storage *storage, const char *file, struct bytes content,
+    bool (*write)(const struct storage *storage, const char *file, struct hashed_bytes content,
                   struct deadline deadline, struct error *err);
     bool (*list)(const struct storage *storage, struct arena *arena, const char *directory,
                  const char *cursor, size_t limit, struct storage_page *page, struct deadline deadline,

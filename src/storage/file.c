@@ -241,7 +241,7 @@ static bool write_all(int file, struct bytes content)
 }
 
 /* No temporary name is needed: nothing refers to the file until this has returned. */
-static bool file_write(const struct storage *storage, const char *location, struct bytes content,
+static bool file_write(const struct storage *storage, const char *location, struct hashed_bytes content,
                        struct deadline deadline, struct error *err)
 {
     PLACE_AUTO place = NO_PLACE;
@@ -253,7 +253,7 @@ static bool file_write(const struct storage *storage, const char *location, stru
         openat(place.parent, place.name, O_WRONLY | O_CREAT | O_EXCL | O_NOFOLLOW | O_CLOEXEC, 0666);
     if (file < 0)
         return fail_errno(err, errno);
-    if (write_all(file, content) && fsync(file) == 0 && fsync(place.parent) == 0)
+    if (write_all(file, content.bytes) && fsync(file) == 0 && fsync(place.parent) == 0)
         return true;
 
     int cause = errno;

@@ -83,7 +83,7 @@ static const json_t *fetch_resource(const struct storage *storage, struct arena 
 }
 
 /* No precondition: the name is unique, so a second attempt can only replace the first one's bytes. */
-static bool gcs_write(const struct storage *storage, const char *file, struct bytes content,
+static bool gcs_write(const struct storage *storage, const char *file, struct hashed_bytes content,
                       struct deadline deadline, struct error *err)
 {
     ARENA_AUTO *arena = arena_new();
@@ -98,12 +98,12 @@ static bool gcs_write(const struct storage *storage, const char *file, struct by
     struct gcs_call call = {
         .method = "POST",
         .target = buffer_text(&target),
-        .body = content.data ? content : bytes_of(""),
+        .body = content.bytes,
         .content_type = "application/octet-stream",
     };
     const json_t *object = fetch_resource(storage, arena, &call, "storage#object", deadline, err);
     return object &&
-           (text_equal(field_text(object, "size"), arena_printf(arena, "%zu", content.length)) ||
+           (text_equal(field_text(object, "size"), arena_printf(arena, "%zu", content.bytes.length)) ||
             fail(err, ERR_UNAVAILABLE, "GCS stored a file of another size; check that no proxy changes it"));
 }
 

@@ -44,7 +44,7 @@ static bool read_back(const struct probe *probe, const struct storage *as, enum 
 static bool write_file(const struct probe *probe, const struct storage *as, enum probe_file file,
                        struct error *err)
 {
-    return storage_write(as, probe->files[file], bytes_of(CONTENT), probe->deadline, err);
+    return storage_write(as, probe->files[file], digest_hashed(bytes_of(CONTENT)), probe->deadline, err);
 }
 
 static bool list_files(const struct probe *probe, const struct storage *as, struct storage_page *page,

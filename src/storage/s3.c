@@ -70,12 +70,13 @@ static bool s3_read(const struct storage *storage, const char *file, struct buff
     return call_object(storage, file, (struct s3_call){.method = "GET", .download = out}, deadline, err);
 }
 
-static bool s3_write(const struct storage *storage, const char *file, struct bytes content,
+static bool s3_write(const struct storage *storage, const char *file, struct hashed_bytes content,
                      struct deadline deadline, struct error *err)
 {
     struct s3_call call = {
         .method = "PUT",
-        .body = content.data ? content : bytes_of(""),
+        .body = content.bytes,
+        .body_sha256 = content.sha256.text,
         .content_type = "application/octet-stream",
         .kms_key = s3_of(storage)->kms_key,
     };

@@ -18,7 +18,7 @@ struct s3_storage {
     struct client *client;
     struct client_endpoint endpoint;
     struct client_endpoint sts_endpoint;
-    const char *client_endpoint; /* NULL leaves it to the engines' SDKs */
+    struct client_endpoint client_endpoint; /* a NULL url leaves it to the engines' SDKs */
     const char *region;
     const char *sts_region;
     bool on_aws;
@@ -87,6 +87,7 @@ struct s3_call {
     const char *key;    /* NULL for the bucket itself */
     const char *query;  /* from sigv4_query, or NULL */
     struct bytes body;
+    const char *body_sha256; /* NULL if it is not known yet */
     const char *content_type;
     const char *content_md5;
     const char *kms_key;      /* encrypts the object */

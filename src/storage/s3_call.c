@@ -17,7 +17,7 @@ struct target {
     const char *host;
     const char *path;
     const char *url;
-    struct digest_hex payload_hash;
+    const char *payload_hash;
 };
 
 struct exchange {
@@ -48,7 +48,9 @@ static struct target target_of(const struct s3_storage *s3, struct arena *arena,
     target.path = buffer_text(path);
     target.url = arena_printf(arena, "%s://%s%s%s%s", endpoint->scheme, target.host, target.path,
                               call->query ? "?" : "", call->query ? call->query : "");
-    target.payload_hash = digest_to_hex(digest_sha256(call->body.data ? call->body : bytes_of("")));
+    target.payload_hash = call->body_sha256;
+    if (!target.payload_hash)
+        target.payload_hash = arena_strdup(arena, digest_hashed(call->body).sha256.text);
     return target;
 }
 
@@ -69,7 +71,7 @@ static struct client_request signed_request(const struct exchange *exchange, con
         .path = target->path,
         .query = call->query ? call->query : "",
         .headers = headers,
-        .payload_hash = target->payload_hash.text,
+        .payload_hash = target->payload_hash,
         .time = sigv4_time_at(clock_now_ms()),
         .region = call->bucket ? s3->region : s3->sts_region,
         .service = call->bucket ? "s3" : "sts",
@@ -78,7 +80,7 @@ static struct client_request signed_request(const struct exchange *exchange, con
         {"Host", target->host},
         {"Content-MD5", call->content_md5},
         {"Content-Type", call->content_type},
-        {"x-amz-content-sha256", target->payload_hash.text},
+        {"x-amz-content-sha256", target->payload_hash},
         {"x-amz-date", arena_strdup(arena, request.time.text)},
         {"x-amz-security-token", keys->session_token},
         {"x-amz-server-side-encryption", call->kms_key ? "aws:kms" : NULL},

@@ -73,7 +73,7 @@ static bool read_addresses(struct s3_storage *s3, const json_t *settings, struct
         !field_optional(field_bool, settings, "path-style-access", &s3->path_style, err) ||
         !field_optional(field_bool, settings, "sign-forwarded-prefix", &s3->signs_forwarded_prefix, err))
         return false;
-    s3->client_endpoint = for_clients.url;
+    s3->client_endpoint = for_clients;
     s3->sts_region = s3_aws_region_of(s3->base.arena, s3->sts_endpoint.host);
     if (!s3->sts_region)
         s3->sts_region = s3->region;
@@ -149,7 +149,7 @@ json_t *s3_client_config(const struct storage *storage)
 {
     const struct s3_storage *s3 = s3_of(storage);
 
-    return json_pack("{s:s*, s:s, s:s, s:s, s:s*, s:s*, s:s*, s:s*}", "s3.endpoint", s3->client_endpoint,
+    return json_pack("{s:s*, s:s, s:s, s:s, s:s*, s:s*, s:s*, s:s*}", "s3.endpoint", s3->client_endpoint.url,
                      "client.region", s3->region, "s3.region", s3->region, "s3.path-style-access",
                      s3->path_style ? "true" : "false", "s3.sse.type", s3->kms_key ? "kms" : NULL,
                      "s3.sse.key", s3->kms_key, "s3.server-side-encryption", s3->kms_key ? "aws:kms" : NULL,

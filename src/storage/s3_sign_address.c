@@ -59,7 +59,7 @@ static bool read_origin(const struct s3_storage *s3, struct arena *arena, const 
     address->host = asked.authority;
 
     /* Left to themselves, the SDKs reach this one region by an older name. */
-    bool has_global_name = !s3->client_endpoint && text_equal(s3->region, "us-east-1");
+    bool has_global_name = !s3->client_endpoint.url && text_equal(s3->region, "us-east-1");
     return (text_equal(asked.scheme, store->scheme) &&
             (match_host(s3, arena, store->authority, address) ||
              (has_global_name && match_host(s3, arena, "s3.amazonaws.com", address)))) ||
@@ -98,7 +98,7 @@ static bool read_path(struct arena *arena, const char *path, const struct client
 bool s3_address_parse(const struct s3_storage *s3, struct arena *arena, const char *uri,
                       struct s3_address *address, struct error *err)
 {
-    struct client_endpoint store = s3->endpoint;
+    struct client_endpoint store = s3->client_endpoint.url ? s3->client_endpoint : s3->endpoint;
     const char *separator = strstr(uri, "://");
 
     *address = (struct s3_address){0};
@@ -106,8 +106,6 @@ bool s3_address_parse(const struct s3_storage *s3, struct arena *arena, const ch
         return refuse_to_sign(err, "its URI is longer than %d bytes", MAX_URI_BYTES);
     if (!separator || text_has_control(uri) || strchr(uri, '#'))
         return refuse_to_sign(err, "its URI is not absolute, or has a fragment or a control character");
-    if (s3->client_endpoint && !client_endpoint_parse(arena, s3->client_endpoint, &store, err))
-        return false;
 
     const char *host = separator + strlen("://");
     const char *path = host + strcspn(host, "/?");

@@ -151,6 +151,6 @@ bool s3_check_signing(const struct storage *storage, const char *inside, const c
                           deadline};
 
     /* Serac may not be able to reach the address that engines use. */
-    trial.s3.client_endpoint = trial.s3.endpoint.url;
+    trial.s3.client_endpoint = trial.s3.endpoint;
     return try_upload(&trial, NULL, err) && try_part(&trial, err) && try_forwarded_prefix(&trial, err);
 }

@@ -125,7 +125,7 @@ bool storage_read(const struct storage *storage, const char *file, struct buffer
             fail_within(err, "Cannot read %.400s", file));
 }
 
-bool storage_write(const struct storage *storage, const char *file, struct bytes content,
+bool storage_write(const struct storage *storage, const char *file, struct hashed_bytes content,
                    struct deadline deadline, struct error *err)
 {
     int64_t started_us = clock_monotonic_us();

@@ -11,6 +11,7 @@
 #include "base/arena.h"
 #include "base/buffer.h"
 #include "base/clock.h"
+#include "base/digest.h"
 #include "base/error.h"
 #include "base/settings.h"
 #include "base/text.h"
@@ -47,7 +48,7 @@ MUST_CHECK bool storage_read(const struct storage *storage, const char *file, st
                              struct deadline deadline, struct error *err);
 
 /* Writes a file with a new, unique name. It is whole and durable when this returns. */
-MUST_CHECK bool storage_write(const struct storage *storage, const char *file, struct bytes content,
+MUST_CHECK bool storage_write(const struct storage *storage, const char *file, struct hashed_bytes content,
                               struct deadline deadline, struct error *err);
 
 /* Whether people move this store's files by hand. */

@@ -96,13 +96,12 @@ static bool read_file(const struct storage *storage, const char *file, struct bu
 }
 
 /* Without sync_block, data nodes answer before the bytes are on their disks. */
-static bool write_file(const struct storage *storage, const char *file, struct bytes content,
+static bool write_file(const struct storage *storage, const char *file, struct hashed_bytes content,
                        struct deadline deadline, struct error *err)
 {
     ARENA_AUTO *arena = arena_new();
     struct webhdfs_call call = {"PUT", "CREATE", path_of(storage, arena, file, err),
-                                .query = "&createflag=create,sync_block",
-                                .upload = content.data ? content : bytes_of("")};
+                                .query = "&createflag=create,sync_block", .upload = content.bytes};
 
     return call.path && check_names(arena, call.path, err) &&
            webhdfs_call(webhdfs_of(storage), arena, &call, deadline, err);

@@ -47,6 +47,9 @@ ROWS = {
     "appends": Row("append, one writer", lambda c, _: Appends(c, writers=1), 2, 50),
     "parallel-appends": Row("append, 8 writers on 8 tables", lambda c, _: Appends(c, writers=8), 2, 60),
     "creates": Row("create, 8 writers", lambda c, _: Creates(c, writers=8), 2, 60),
+    "signed-creates": Row(
+        "create, 8 writers, no STS", lambda c, _: Creates(c, writers=8, delegation="remote-signing"), 2, 60
+    ),
     "large-appends": Row("append, 1,000 snapshots", lambda c, _: Appends(c, writers=1, snapshots=1000), 3, 70, True),
     "contended": Row("append, 8 writers on one table", lambda c, _: Appends(c, writers=8, shared=True), 2, None),
 }

@@ -145,7 +145,9 @@ class Appends:
 
 
 class Creates:
-    def __init__(self, catalog, *, writers):
+    def __init__(self, catalog, *, writers, delegation=None):
+        if delegation and catalog.vends:
+            catalog = replace(catalog, headers=catalog.headers | {"X-Iceberg-Access-Delegation": delegation})
         self._catalog = catalog
         self._writers = writers
 

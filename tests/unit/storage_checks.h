@@ -30,7 +30,7 @@ static inline struct storage *open_s3(const char *fields)
 
 static inline bool put(const struct storage *storage, const char *file, const char *text)
 {
-    return storage_write(storage, file, bytes_of(text), PATIENT, ERR);
+    return storage_write(storage, file, digest_hashed(bytes_of(text)), PATIENT, ERR);
 }
 
 /* NULL on failure. */

@@ -50,7 +50,7 @@ START_TEST(any_bytes_come_back)
         const char *file = TEXT("%s/a/b/%zu", root, i);
         BUFFER_AUTO content = {.limit = sizes[i]};
 
-        assert_ok(storage_write(store, file, (struct bytes){data, sizes[i]}, PATIENT, ERR));
+        assert_ok(storage_write(store, file, digest_hashed((struct bytes){data, sizes[i]}), PATIENT, ERR));
         assert_ok(storage_read(store, file, &content, PATIENT, ERR));
         assert_ok(storage_confirm(store, file, ERR));
         ck_assert_uint_eq(content.length, sizes[i]);
@@ -177,7 +177,8 @@ START_TEST(nothing_starts_after_the_deadline)
 
     open_store();
     assert_ok(put(store, AT("a"), ""));
-    assert_fails(storage_write(store, AT("b"), bytes_of(""), past, ERR), ERR_OVERLOADED, "Cannot write");
+    assert_fails(storage_write(store, AT("b"), digest_hashed(bytes_of("")), past, ERR), ERR_OVERLOADED,
+                 "Cannot write");
     assert_fails(storage_read(store, AT("a"), &content, past, ERR), ERR_OVERLOADED, "Cannot read");
     assert_fails(storage_list(store, test_arena(), root, NULL, 1, &page, past, ERR), ERR_OVERLOADED,
                  "Cannot list");
@@ -208,7 +209,7 @@ static void *write_and_read(void *directory)
         BUFFER_AUTO content = {0};
         struct error err = {0};
 
-        if (!storage_write(store, file, bytes_of(file), PATIENT, &err) ||
+        if (!storage_write(store, file, digest_hashed(bytes_of(file)), PATIENT, &err) ||
             !storage_read(store, file, &content, PATIENT, &err) || !text_equal(buffer_text(&content), file))
             return NULL;
     }

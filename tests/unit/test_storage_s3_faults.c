@@ -103,7 +103,8 @@ START_TEST(a_silent_store_ends_at_the_deadline)
 {
     const struct storage *store = STORE(STAY_SILENT, OK);
 
-    assert_fails(storage_write(store, FILE_A, bytes_of("x"), deadline_in_ms(300), ERR), ERR_OVERLOADED, "");
+    assert_fails(storage_write(store, FILE_A, digest_hashed(bytes_of("x")), deadline_in_ms(300), ERR),
+                 ERR_OVERLOADED, "");
     ck_assert_int_le(server->request_count, 1);
 }
 

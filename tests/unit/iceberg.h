@@ -118,6 +118,7 @@ static inline struct metadata *kept(enum metadata_kind kind, struct metadata *me
     ck_assert_msg(strcmp(written(again), file) == 0, "Changed by reading it back: %.1000s", file);
     metadata_release(again);
     add_to_corpus(kind, file);
+    KEEP_SEED("file", file);
     return metadata;
 }
 
@@ -133,6 +134,7 @@ static inline struct metadata *parsed(enum metadata_kind kind, const char *file)
 {
     struct error err = {0};
 
+    KEEP_SEED("file", file);
     return kept(kind, metadata_parse(kind, bytes_of(file), &err), &err);
 }
 
@@ -140,6 +142,7 @@ static inline const char *parse_refusal(enum metadata_kind kind, const char *fil
 {
     struct error err = {0};
 
+    KEEP_SEED("file", file);
     return refused(metadata_parse(kind, bytes_of(file), &err), &err, 400);
 }
 
@@ -147,6 +150,7 @@ static inline struct metadata *created(enum metadata_kind kind, const char *requ
 {
     struct error err = {0};
 
+    KEEP_SEED("commit", requoted(request));
     return kept(kind, metadata_create(kind, json_of(request), "s3://b/t", now_ms, &err), &err);
 }
 
@@ -154,6 +158,7 @@ static inline const char *create_refusal(enum metadata_kind kind, const char *re
 {
     struct error err = {0};
 
+    KEEP_SEED("commit", requoted(request));
     return refused(metadata_create(kind, json_of(request), "s3://b/t", now_ms, &err), &err, 400);
 }
 
@@ -173,6 +178,7 @@ static inline struct metadata *try_commit(struct metadata *base, const char *req
     const char *base_before = base ? written(base) : NULL;
     struct commit commit;
 
+    KEEP_SEED("commit", base ? base_before : "", json_text(scratch(), request));
     if (!commit_parse(kind_of(base), request, &commit, err))
         return NULL;
 

@@ -107,6 +107,7 @@ static inline struct script *script_start(struct strings steps)
     signal(SIGPIPE, SIG_IGN);
     for (size_t i = 0; i < steps.count; i++)
         strings_add(test_arena(), &script->steps, steps.items[i]);
+    KEEP_SEED("replies", text_join(test_arena(), steps, "\x1E"));
     script->connection = -1;
     script->listener = socket(AF_INET, SOCK_STREAM, 0);
     ck_assert(bind(script->listener, (struct sockaddr *)&address, size) == 0 &&

@@ -1,6 +1,7 @@
 /* Short forms of the storage calls, for tests. */
 #pragma once
 
+#include "base/json.h"
 #include "checks.h"
 #include "storage/storage.h"
 
@@ -17,6 +18,8 @@ static inline struct storage *open_storage(const char *root, const json_t *setti
 {
     struct storage *storage = storage_new(STRINGS(root), settings, &policy, ERR);
 
+    KEEP_SEED("setup", TEXT("{\"warehouses\":{\"w\":{\"location\":\"%s\",\"storage\":%s}}}", root,
+                            json_text(test_arena(), settings)));
     arena_defer(test_arena(), release_storage, storage);
     return storage;
 }

@@ -23,6 +23,7 @@ static bool sign(const char *fields, const char *method, const char *uri, const 
     struct storage_scope scope = {STRINGS("s3://lake/t"), true};
     struct request_to_sign request = {method, uri, loose_json(headers), body};
 
+    KEEP_SEED("request", method, uri, json_text(test_arena(), request.headers), body);
     return storage_sign(open_s3(TEXT(SIGNING ", %s", fields)), test_arena(), &scope, NULL, &request,
                         &signature, PATIENT, ERR);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <check.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,6 +10,25 @@
 #include "base/error.h"
 
 #define assert_contains(text, part) ck_assert_msg(strstr(text, part), "'%s' lacks '%s'", text, part)
+
+/* For tests/fuzz/seeds.py: keeps a test's input, whose parts end with NULL, among those of its kind. */
+static inline void keep_seed(const char *kind, const char *const *parts)
+{
+    const char *directory = getenv("SERAC_TEST_SEEDS");
+    char path[4096];
+
+    if (!directory)
+        return;
+    snprintf(path, sizeof path, "%s/%s", directory, kind);
+
+    FILE *out = fopen(path, "a");
+    ck_assert(out);
+    for (; *parts; parts++)
+        fprintf(out, "%s%c", *parts, parts[1] ? '\x1E' : '\0');
+    ck_assert(fclose(out) == 0);
+}
+
+#define KEEP_SEED(kind, ...) keep_seed(kind, (const char *const[]){__VA_ARGS__, NULL})
 
 static inline int unit_run(const char *name, const TTest *const *tests, size_t count)
 {

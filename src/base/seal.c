@@ -58,7 +58,9 @@ const char *unseal(struct arena *arena, const char *secret_key, const char *cont
     struct header header;
     struct bytes data;
 
-    if (!base64_decode(arena, sealed, &data) || data.length < sizeof header)
+    /* Base64 has other spellings of the same bytes, and none of them was issued. */
+    if (!base64_decode(arena, sealed, &data) || data.length < sizeof header ||
+        strcmp(base64_encode(arena, data), sealed) != 0)
         return NULL;
     memcpy(&header, data.data, sizeof header);
 

@@ -29,6 +29,16 @@ START_TEST(any_changed_or_missing_byte_is_noticed)
     }
 }
 
+START_TEST(another_spelling_of_the_same_bytes_is_refused)
+{
+    const char *sealed = seal(test_arena(), "key", "place", "secret");
+    char *spare_bits_set = TEXT("%s", sealed);
+
+    spare_bits_set[strlen(sealed) - 1]++;
+    ck_assert_ptr_null(unseal(test_arena(), "key", "place", spare_bits_set));
+    ck_assert_ptr_null(unseal(test_arena(), "key", "place", TEXT("%s=", sealed)));
+}
+
 START_TEST(each_purpose_has_its_own_key)
 {
     ck_assert(digest_equal(seal_derive_key("key", "a"), seal_derive_key("key", "a")));
@@ -36,4 +46,4 @@ START_TEST(each_purpose_has_its_own_key)
 }
 
 UNIT_MAIN("seal", a_secret_opens_only_with_its_key_and_in_its_place, any_changed_or_missing_byte_is_noticed,
-          each_purpose_has_its_own_key)
+          another_spelling_of_the_same_bytes_is_refused, each_purpose_has_its_own_key)

@@ -57,8 +57,9 @@ bool storage_field_endpoint(struct arena *arena, const json_t *settings, const c
 static bool holds_only_certificates(const char *pem)
 {
     BIO *input = memory_require(BIO_new_mem_buf(pem, -1));
+    /* Without a pass phrase, OpenSSL would ask the terminal for that of an encrypted block. */
     STACK_OF(X509_INFO) *items =
-        strstr(pem, "PRIVATE KEY") ? NULL : PEM_X509_INFO_read_bio(input, NULL, NULL, NULL);
+        strstr(pem, "PRIVATE KEY") ? NULL : PEM_X509_INFO_read_bio(input, NULL, NULL, (char[]){""});
     bool holds = items && sk_X509_INFO_num(items) > 0 && sk_X509_INFO_value(items, 0)->x509;
 
     sk_X509_INFO_pop_free(items, X509_INFO_free);

@@ -1,4 +1,6 @@
 /* What the s3 driver does for AWS. A storage with one of AWS's addresses is only configured, never used. */
+#include <openssl/ui.h>
+
 #include "base/json.h"
 #include "fake_clock.h"
 #include "scripted_server.h"
@@ -128,6 +130,24 @@ static struct storage *open_as(const char *identity, const char *fields)
                         (struct storage_policy){.settings = &server_settings});
 }
 
+static int fail_on_question(UI *question UNUSED)
+{
+    ck_abort_msg("OpenSSL asks for a pass phrase");
+}
+
+START_TEST(an_encrypted_certificate_is_refused_without_a_question_on_the_terminal)
+{
+    static UI_METHOD *terminal;
+
+    terminal = UI_create_method("test");
+    UI_method_set_opener(terminal, fail_on_question);
+    UI_set_default_method(terminal);
+    assert_fails(open_s3(ON_AWS ", 'ca-certificate': '-----BEGIN CERTIFICATE-----\\nProc-Type: 4,ENCRYPTED\\n"
+                                "DEK-Info: AES-128-CBC,00000000000000000000000000000000\\n\\nAAAA\\n"
+                                "-----END CERTIFICATE-----\\n'"),
+                 ERR_BAD_REQUEST, "the text of PEM certificates");
+}
+
 START_TEST(an_identity_needs_the_server_to_name_its_source)
 {
     clearenv();
@@ -219,6 +239,7 @@ START_TEST(a_session_name_shows_the_caller_and_tells_callers_apart)
 UNIT_MAIN("s3 on aws", each_partition_has_its_hosts_and_its_arns, only_the_hosts_of_s3_and_sts_are_aws,
           a_policy_allows_kms_only_through_s3_and_writes_only_with_the_warehouses_key,
           a_policy_may_fill_the_limit_and_no_more, a_setting_that_aws_would_refuse_is_named,
+          an_encrypted_certificate_is_refused_without_a_question_on_the_terminal,
           an_identity_needs_the_server_to_name_its_source, a_chained_role_lasts_an_hour_at_most,
           own_keys_are_renewed_long_before_they_expire,
           a_session_name_shows_the_caller_and_tells_callers_apart)

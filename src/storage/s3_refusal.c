@@ -110,18 +110,23 @@ static bool are_keys_stale(const struct s3_storage *s3, const char *code)
                            code);
 }
 
-static bool reveals(const char *message, const struct s3_keys *keys)
+/* NULL if the store has put one of Serac's secrets there. */
+static const char *repeatable(const struct xml *refusal, const char *name, const struct s3_keys *keys)
 {
-    return strstr(message, keys->key.secret) || (keys->session_token && strstr(message, keys->session_token));
+    const char *text = xml_text(refusal, name);
+
+    if (!text || text_has_control(text) || strstr(text, keys->key.secret))
+        return NULL;
+    return keys->session_token && strstr(text, keys->session_token) ? NULL : text;
 }
 
 bool s3_explain_refusal(const struct s3_storage *s3, const struct s3_keys *keys, const struct s3_call *call,
                         long status, const struct xml *refusal, struct error *err)
 {
     const char *code = plain_word(xml_text(refusal, "Code"));
-    const char *region = plain_word(xml_text(refusal, "Region"));
-    const char *message = xml_text(refusal, "Message");
-    const char *key = status / 100 == 2 ? xml_text(refusal, "Key") : NULL;
+    const char *region = plain_word(repeatable(refusal, "Region", keys));
+    const char *message = repeatable(refusal, "Message", keys);
+    const char *key = status / 100 == 2 ? repeatable(refusal, "Key", keys) : NULL;
     struct meaning meaning = meaning_of(s3, call, status, code);
     BUFFER_AUTO text = {0};
 
@@ -132,11 +137,11 @@ bool s3_explain_refusal(const struct s3_storage *s3, const struct s3_keys *keys,
             "the store refuses the keys of Serac's 'identity'; check it, and the host's clock"};
     }
     buffer_printf(&text, "%s answered ", call->bucket ? "S3" : "STS");
-    if (code)
+    if (code && repeatable(refusal, "Code", keys))
         buffer_add(&text, code);
     else
         buffer_printf(&text, "HTTP %ld", status);
-    if (key && !text_has_control(key))
+    if (key)
         buffer_printf(&text, " for %.400s", key);
     buffer_printf(&text, ": %s", meaning.advice);
     if (region && !text_equal(region, s3->region))
@@ -144,7 +149,7 @@ bool s3_explain_refusal(const struct s3_storage *s3, const struct s3_keys *keys,
 
     error_set(err, meaning.kind, "%s", buffer_text(&text));
     /* The store's own words can name accounts and roles, so callers do not see them. */
-    if (message && !text_has_control(message) && !reveals(message, keys))
+    if (message)
         error_set_detail(err, "%s", message);
     return meaning.may_pass;
 }

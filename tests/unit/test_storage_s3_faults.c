@@ -99,6 +99,20 @@ START_TEST(the_stores_own_words_reach_only_the_log_and_never_with_the_secret)
     ck_assert(!strstr(script_request(server, 0), "test-secret"));
 }
 
+START_TEST(no_field_of_a_refusal_carries_the_secret_to_the_caller)
+{
+    struct strings fields = STRINGS("Code", "Region", "Key");
+
+    for (size_t i = 0; i < fields.count; i++) {
+        const char *body = TEXT("<Error><%s>test-secret</%s></Error>", fields.items[i], fields.items[i]);
+
+        ck_assert(!erase(STORE(http_reply(200, body)), FILE_A));
+        assert_contains(last_error.message, "S3 answered HTTP 200");
+        ck_assert_ptr_null(strstr(last_error.message, "test-secret"));
+        error_clear(ERR);
+    }
+}
+
 START_TEST(a_silent_store_ends_at_the_deadline)
 {
     const struct storage *store = STORE(STAY_SILENT, OK);
@@ -230,7 +244,8 @@ START_TEST(the_probe_names_the_step_that_failed_and_cleans_up)
 UNIT_MAIN("s3 faults", passing_faults_are_retried,
           each_refusal_has_its_kind_its_advice_and_a_bounded_number_of_attempts,
           the_stores_own_words_reach_only_the_log_and_never_with_the_secret,
-          a_silent_store_ends_at_the_deadline, a_redirect_is_not_followed, a_web_page_is_not_a_stored_file,
+          no_field_of_a_refusal_carries_the_secret_to_the_caller, a_silent_store_ends_at_the_deadline,
+          a_redirect_is_not_followed, a_web_page_is_not_a_stored_file,
           the_bucket_goes_in_the_host_or_the_path, an_empty_page_with_a_cursor_is_not_the_end,
           a_doubtful_listing_is_refused, a_batch_delete_fails_if_any_file_was_kept,
           a_credential_comes_from_the_sts_endpoint_with_the_advertised_lifetime,

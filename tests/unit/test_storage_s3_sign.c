@@ -84,7 +84,9 @@ START_TEST(on_aws_a_batch_delete_is_signed_with_its_body_or_else_relayed)
 
 START_TEST(an_opaque_token_is_signed_only_if_it_begins_with_no_directory)
 {
-    server = SCRIPT(http_reply(200, "<ListBucketResult><IsTruncated>false</IsTruncated></ListBucketResult>"),
+    /* Each call has its own storage, and the server takes one connection at a time. */
+    server = SCRIPT("HTTP/1.1 200 X\r\nConnection: close\r\n\r\n"
+                    "<ListBucketResult><IsTruncated>false</IsTruncated></ListBucketResult>",
                     DENIED);
 
     const char *fields = TEXT("'endpoint': '%s'", server->url);
@@ -92,6 +94,7 @@ START_TEST(an_opaque_token_is_signed_only_if_it_begins_with_no_directory)
     assert_ok(sign(fields, "GET", uri, "{}", NULL));
     assert_contains(script_request(server, 0), "prefix=1ueG%2F ");
     assert_fails(sign(fields, "GET", uri, "{}", NULL), ERR_UNAVAILABLE, "continuation-token");
+    ck_assert_int_eq(server->request_count, 2);
 }
 
 START_TEST(behind_a_path_the_forwarded_prefix_is_that_path)

@@ -8,18 +8,24 @@ from dataclasses import dataclass, field
 # Sync and Query: the messages after which a client waits for an answer.
 _ENDS_OF_ROUND_TRIPS = (b"S", b"Q")
 _PATIENCE_SECONDS = 60
+_FAILING_QUERY = b"Q" + (15).to_bytes(4) + b"SELECT 1/0\0"
+
+# In the parameters of each statement that changes the catalog, and of the one that asks whether it did.
+CHANGE = b'"caller-id"'
 
 
 @dataclass
 class Cut:
-    """Breaks the connection that makes the `countdown`th round trip from now.
+    """Breaks the connection that makes the `countdown`th round trip from now, of those that hold `matching`.
 
     `moment` is "before" (the database never gets the statement), "after" (it ran, and the answer is lost) or
-    "during" (the connection breaks first, and the statement arrives late).
+    "during" (the connection breaks first, and the statement arrives late). With "refused" the connection lasts, and
+    the database answers with an error.
     """
 
     moment: str
     countdown: int
+    matching: bytes = b""
     done: threading.Event = field(default_factory=threading.Event)
 
     @property
@@ -42,10 +48,11 @@ def _messages(stream):
 
 class DatabaseProxy:
     def __init__(self, postgres):
-        self._database_port = postgres.port
+        self.point_at(postgres)
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._lock = threading.Lock()
         self._cut = None
+        self._stalling = b""
         self._flowing = threading.Event()
         self._flowing.set()
         self._answering = threading.Event()
@@ -60,17 +67,22 @@ class DatabaseProxy:
         _hang_up(self._listener)
         self._listener.close()
 
+    def point_at(self, postgres):
+        """For new connections, as when an address moves after a failover."""
+        self._database_port = postgres.port
+
     def url_for(self, database_url):
         return database_url.replace(f":{self._database_port}/", f":{self._listener.getsockname()[1]}/")
 
     @contextlib.contextmanager
-    def cutting(self, moment, round_trip):
+    def cutting(self, moment, round_trip, matching=b""):
         """When the block ends, the database has finished with whatever it was sent."""
-        self._cut = cut = Cut(moment, round_trip)
+        self._cut = cut = Cut(moment, round_trip, matching)
         try:
             yield cut
         finally:
-            self._cut = None
+            with self._lock:
+                self._cut = None
         assert not cut.happened or cut.done.wait(_PATIENCE_SECONDS)
 
     @contextlib.contextmanager
@@ -87,8 +99,9 @@ class DatabaseProxy:
             self._holding.set()
             gate.wait(_PATIENCE_SECONDS)
 
-    def stalled(self):
-        """Passes nothing on during the block. Yields an event that is set once something is held."""
+    def stalled(self, matching=b""):
+        """Passes nothing on that holds `matching`. Yields an event that is set once something is held."""
+        self._stalling = matching
         return self._closed(self._flowing)
 
     def holding_answers(self):
@@ -100,9 +113,9 @@ class DatabaseProxy:
             while True:
                 threading.Thread(target=self._serve, args=(self._listener.accept()[0],), daemon=True).start()
 
-    def _due_cut(self):
+    def _due_cut(self, batch):
         with self._lock:
-            if (cut := self._cut) and not cut.happened:
+            if (cut := self._cut) and not cut.happened and cut.matching in batch:
                 cut.countdown -= 1
                 return cut if cut.happened else None
         return None
@@ -120,10 +133,11 @@ class DatabaseProxy:
                 _hang_up(client)
                 # Long enough for Serac to look for the commit, and not find it.
                 cut.done.wait(0.1)
-            if cut and cut.moment != "before":
-                db.sendall(unsent)
-            # PostgreSQL runs what it has received, and then closes its side.
-            db.shutdown(socket.SHUT_WR)
+            with contextlib.suppress(OSError):
+                if cut and cut.moment != "before":
+                    db.sendall(unsent)
+                # PostgreSQL runs what it has received, and then closes its side.
+                db.shutdown(socket.SHUT_WR)
             answers.join()
             if cut:
                 cut.done.set()
@@ -136,9 +150,13 @@ class DatabaseProxy:
                 batch += message
                 if kind in (b"P", b"B", b"D", b"E"):
                     continue
-                if kind in _ENDS_OF_ROUND_TRIPS and (cut := self._due_cut()):
-                    return cut, batch
-                self._pass(self._flowing)
+                if self._stalling in batch:
+                    self._pass(self._flowing)
+                if kind in _ENDS_OF_ROUND_TRIPS and (cut := self._due_cut(batch)):
+                    if cut.moment != "refused":
+                        return cut, batch
+                    batch = _FAILING_QUERY
+                    cut.done.set()
                 db.sendall(batch)
                 batch = b""
         return None, b""

@@ -18,8 +18,14 @@ static bool attempt(struct request *req, struct error *err)
         return false;
     if (!route->handle(req, err))
         return fail(err, ERR_INTERNAL, "The request failed without a reason");
-    return req->call.authorized || rule.kind == RULE_PUBLIC ||
-           fail(err, ERR_INTERNAL, "The route's access rule was not checked");
+    if (!req->call.authorized && rule.kind != RULE_PUBLIC)
+        return fail(err, ERR_INTERNAL, "The route's access rule was not checked");
+    if (!(route->flags & ROUTE_CHANGES) || req->call.changed)
+        return true;
+
+    /* This acknowledges the work of an earlier copy of the request, which may not have reached a standby. */
+    struct change nothing = call_change(&req->call);
+    return change_await_standbys(&nothing, err);
 }
 
 static void release_arena(void *arena)

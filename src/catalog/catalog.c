@@ -87,6 +87,7 @@ void call_remember(struct call *call, json_t *result)
 struct change call_change(struct call *call)
 {
     return (struct change){.db = call_db(call),
+                           .incarnation = call->incarnation,
                            .caller_id = call->caller.id,
                            .caller_name = call->caller.name,
                            .engine_name = call->caller.engine ? call->caller.engine->name : NULL,

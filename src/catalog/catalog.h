@@ -45,7 +45,8 @@ struct call {
     struct deadline deadline;
     struct caller caller;
     struct idempotency_record idempotency;
-    bool authorized; /* an access rule has been checked and met */
+    const char *incarnation; /* of the database, at its first look */
+    bool authorized;         /* an access rule has been checked and met */
     bool changed;
     struct name table; /* the last for which a rule was met: what a credential in the reply is for */
 };

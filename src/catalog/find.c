@@ -4,8 +4,11 @@
 
 bool catalog_find(struct call *call, struct name name, struct place *place, struct error *err)
 {
-    return place_find(call_db(call), name, place, err) &&
-           rights_attach(call->catalog->rights, call_db(call), place->access_epoch, &call->caller, err);
+    if (!place_find(call_db(call), name, place, err))
+        return false;
+    if (!call->incarnation)
+        call->incarnation = place->incarnation;
+    return rights_attach(call->catalog->rights, call_db(call), place->access_epoch, &call->caller, err);
 }
 
 static bool exists(const struct place *place, enum level level)

@@ -17,7 +17,7 @@ const char *grant_object_id(const struct place *place)
 json_t *grant_set(struct call *call, const struct place *place, struct subject_name holder,
                   enum privilege privilege, bool holds, struct error *err)
 {
-    struct grant grant = {holder, grant_object_id(place), privilege_name(privilege)};
+    struct grant grant = {holder, grant_object_id(place), privilege_name(privilege), place};
     struct change change = call_change(call);
     json_t *shown = arena_json(call->arena, json_pack("{s:s*, s:s*, s:s}", "principal", holder.principal,
                                                       "role", holder.role, "privilege", grant.privilege));

@@ -158,12 +158,15 @@ static const char *text_key(struct arena *arena, const char *sha256, enum snapsh
 /* A commit or a purge may have deleted the file since the row was read. Then the row has moved too. */
 static bool fail_unless_moved(struct call *call, const struct table_row *row, struct error *err)
 {
-    struct error ignored = {0};
+    struct error fault = {0};
     struct places now;
 
-    if (err->kind == ERR_NOT_FOUND && row->version &&
-        place_find_by_id(call_db(call), row->id, &now, &ignored) &&
-        (!now.count || now.items[0].table.version != row->version))
+    if (err->kind != ERR_NOT_FOUND || !row->version)
+        return false;
+    if (!place_find_by_id(call_db(call), row->id, &now, &fault))
+        *err = fault;
+    else if (!now.count || now.items[0].table.version != row->version ||
+             !text_equal(now.items[0].table.pointer, row->pointer))
         err->kind = ERR_STALE;
     return false;
 }

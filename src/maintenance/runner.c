@@ -47,6 +47,16 @@ static bool take_turn(struct runner *runner, bool *more, struct error *err)
     return true;
 }
 
+/* Not by the wall clock: setting that back would hold up every job. */
+static void await_next_poll(struct catalog *catalog)
+{
+    struct timespec until;
+
+    clock_gettime(CLOCK_MONOTONIC, &until);
+    until.tv_sec += catalog->settings->job_poll_seconds;
+    sem_clockwait(&catalog->job_queued, CLOCK_MONOTONIC, &until);
+}
+
 static void *run(void *context)
 {
     struct runner *runner = context;
@@ -56,14 +66,13 @@ static void *run(void *context)
         struct error err = {0};
         bool more = false;
         bool works = take_turn(runner, &more, &err);
-        struct timespec next_poll = clock_wall_time_in(runner->catalog->settings->job_poll_seconds * 1000);
 
         if (was_working && !works)
             LOG(LEVEL_WARNING, "jobs are held up", LOG_TEXT("error", err.message),
                 LOG_TEXT("detail", err.detail));
         was_working = works;
         if (!more || !works)
-            sem_timedwait(&runner->catalog->job_queued, &next_poll);
+            await_next_poll(runner->catalog);
     }
     return NULL;
 }

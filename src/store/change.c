@@ -22,14 +22,14 @@ void change_add_former_scope(struct change *change, struct strings scope)
     json_object_set_new(last, "former_scope", json_from_strings(scope));
 }
 
-static bool has_landed(struct db db, const char *change_id)
+static bool has_landed(struct db db, const char *header)
 {
-    static struct statement confirm = {.sql = "SELECT 1 WHERE serac.confirm_change($1)"};
+    static struct statement confirm = {.sql = "SELECT 1 WHERE serac.confirm_own_change($1)"};
     struct error err = {0};
     struct rows rows;
 
     db.deadline = deadline_in_ms(CONFIRMATION_MS);
-    while (!db_query(db, &confirm, PARAMETERS(change_id), &rows, &err)) {
+    while (!db_query(db, &confirm, PARAMETERS(header), &rows, &err)) {
         if (deadline_passed(db.deadline))
             return false;
         error_clear(&err);
@@ -44,9 +44,10 @@ bool change_apply(struct change *change, struct statement *statement, struct str
     const char *id = change->id ? change->id : uuid_new(change->db.arena);
     const struct idempotency_record *record = &change->idempotency;
     json_auto_t *header =
-        json_pack("{s:s, s:s, s:s, s:s*, s:O*, s:s*, s:s*, s:s*}", "id", id, "caller-id", change->caller_id,
-                  "caller", change->caller_name, "engine", change->engine_name, "events", change->events,
-                  "key", record->key, "fingerprint", record->fingerprint, "outcome", record->outcome);
+        json_pack("{s:s, s:s*, s:s, s:s, s:s*, s:O*, s:s*, s:s*, s:s*}", "id", id, "incarnation",
+                  change->incarnation, "caller-id", change->caller_id, "caller", change->caller_name,
+                  "engine", change->engine_name, "events", change->events, "key", record->key, "fingerprint",
+                  record->fingerprint, "outcome", record->outcome);
     struct strings all = {arena_array(change->db.arena, const char *, parameters.count + 1),
                           parameters.count + 1};
 
@@ -56,7 +57,7 @@ bool change_apply(struct change *change, struct statement *statement, struct str
     if (!db_write(change->db, statement, all, NULL, err)) {
         bool unchanged = err->kind == ERR_UNCHANGED;
 
-        if (!unchanged && (err->kind != ERR_STATE_UNKNOWN || !has_landed(change->db, id)))
+        if (!unchanged && (err->kind != ERR_STATE_UNKNOWN || !has_landed(change->db, all.items[0])))
             return false;
         error_clear(err);
         if (unchanged)
@@ -90,6 +91,18 @@ bool change_settle(const struct change *change, struct idempotency_record *earli
         text_equal(earlier->fingerprint, own->fingerprint) && text_equal(earlier->outcome, own->outcome);
     earlier->key = is_own ? NULL : own->key;
     return true;
+}
+
+bool change_await_standbys(const struct change *change, struct error *err)
+{
+    static struct statement await = {.sql = "SELECT serac.await_standbys($1)"};
+
+    if (db_query(change->db, &await, PARAMETERS(change->incarnation), NULL, err))
+        return true;
+    if (err->kind == ERR_STALE)
+        return false;
+    err->kind = ERR_STATE_UNKNOWN;
+    return fail_within(err, "Nothing was left to change, but that may not be durable yet");
 }
 
 bool change_find(struct db db, const char *id, bool *found, struct error *err)

@@ -13,7 +13,8 @@ struct idempotency_record {
 
 struct change {
     struct db db;
-    const char *id; /* a UUID; NULL means a random one */
+    const char *id;          /* a UUID; NULL means a random one */
+    const char *incarnation; /* of the database when the change was decided, or NULL; any other refuses it */
     const char *caller_id;
     const char *caller_name;
     const char *engine_name; /* that acts for the caller, or NULL */
@@ -43,6 +44,12 @@ MUST_CHECK bool change_apply(struct change *change, struct statement *statement,
  */
 MUST_CHECK bool change_settle(const struct change *change, struct idempotency_record *earlier,
                               struct error *err);
+
+/*
+ * For a request that found its work done already: waits until what it read can outlive a failover. ERR_STALE
+ * if there may have been one since, and otherwise ERR_STATE_UNKNOWN.
+ */
+MUST_CHECK bool change_await_standbys(const struct change *change, struct error *err);
 
 /* Whether a change with this id has landed, as far back as events are kept. */
 MUST_CHECK bool change_find(struct db db, const char *id, bool *found, struct error *err);

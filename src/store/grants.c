@@ -3,11 +3,12 @@
 bool store_set_grant(struct change *change, const struct grant *grant, bool holds, struct strings issuers,
                      struct error *err)
 {
-    static struct statement set = {.sql = CHANGE_SQL("set_grant($2, $3, $4, $5, $6, $7)")};
+    static struct statement set = {.sql = CHANGE_SQL("set_grant_by_name($2, $3, $4, $5, $6, $7, $8, $9)")};
 
     return change_apply(change, &set,
                         PARAMETERS(grant->holder.principal, grant->holder.role, grant->object_id,
-                                   grant->privilege, db_bool(holds), db_array(change->db, issuers)),
+                                   grant->privilege, db_bool(holds), db_array(change->db, issuers),
+                                   grant->place->namespace_id, grant->place->name.table),
                         err);
 }
 

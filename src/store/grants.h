@@ -8,6 +8,7 @@ struct grant {
     struct subject_name holder;
     const char *object_id;
     const char *privilege;
+    const struct place *place; /* where the object was found; a table that has left it is ERR_STALE */
 };
 
 MUST_CHECK bool store_set_grant(struct change *change, const struct grant *grant, bool holds,

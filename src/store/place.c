@@ -70,13 +70,15 @@ static void read_place(struct row *row, struct arena *arena, struct place *place
 
 bool place_find(struct db db, struct name name, struct place *place, struct error *err)
 {
-    static struct statement find = {.sql = "SELECT * FROM serac.find_places($1, $2, $3)"};
+    static struct statement find = {
+        .sql = "SELECT *, (SELECT serac.incarnation()) FROM serac.find_places($1, $2, $3)"};
     struct row row;
 
     if (!batcher_query(database_lookups(db.database), db, &find,
                        PARAMETERS(name.warehouse, name.namespace_path, name.table), &row, err))
         return false;
     read_place(&row, db.arena, place);
+    place->incarnation = row_text(&row);
     place->name = name;
     return true;
 }

@@ -40,6 +40,7 @@ struct table_row {
 /* An id is NULL where there is no such object. */
 struct place {
     struct name name;
+    const char *incarnation; /* of the database server that place_find asked; a failover changes it */
     const char *access_epoch;
     const char *warehouse_id;
     const char *warehouse_revision;

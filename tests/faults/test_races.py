@@ -1,0 +1,62 @@
+"""Something happens between two steps of a request."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import pytest
+
+from support import Serac, bodies
+from support.access import Role, grant, revoke
+from support.catalog import Warehouse
+from support.files import path_of
+from support.host import Host
+from support.proxy import CHANGE
+
+
+@contextmanager
+def meanwhile(proxy, request, matching=CHANGE):
+    """The block runs just before the request's first statement that holds `matching`. Yields the reply's future."""
+    with ThreadPoolExecutor(1) as pool, proxy.stalled(matching) as holding:
+        reply = pool.submit(request)
+        assert holding.wait(60)
+        yield reply
+
+
+@pytest.mark.parametrize("change", [grant, revoke])
+def test_a_grant_does_not_follow_a_table_that_has_left_its_name(server, witness, proxy, namespace, change):
+    table, role = namespace.new_table("t"), Role.new(witness)
+    before = role.grant("describe", table).grants()
+    with meanwhile(proxy, lambda: change(server.client, "describe", table, role=role.name)) as reply:
+        table.rename(namespace.table("u")).ok(204)
+    reply.result().fails(404, "NoSuchTableException")
+    assert role.grants() == [before[0] | {"table": "u"}]
+
+
+def test_a_copy_of_a_commit_does_not_take_anothers_landing_for_its_own(server, proxy, namespace):
+    """It would show its own file, which is no version of the table."""
+    table = namespace.new_table("t")
+    commit = bodies.append(table.metadata())
+    with proxy.cutting("before", 1, CHANGE), meanwhile(proxy, lambda: table.via(server).send(commit)) as reply:
+        landed = table.send(commit).ok()["metadata-location"]
+    reply.result().fails(500, "CommitStateUnknownException")
+    assert table.via(server).send(commit).ok()["metadata-location"] == landed
+
+
+def test_a_file_that_has_just_been_replaced_is_not_missing_because_the_database_fails(server, proxy, namespace):
+    table = namespace.new_table("t")
+    namespace.new_table("other").via(server).load().ok()
+    path_of(table.pointer()).unlink()
+    table.via(server).load().fails(404)
+    with proxy.cutting("refused", 2):
+        table.via(server).load().fails(503)
+
+
+def test_jobs_run_after_the_clock_is_set_back(postgres, lake):
+    """To the kernel, a wall time from a clock that is an hour fast is as far off as one from before such a step."""
+    host, url = Host(), postgres.create_database()
+    host.skew_clock(3600)
+    with Serac.serve(url, environment=host.environment, file_roots=lake, job_poll_seconds=1) as server:
+        warehouse = Warehouse.new(server.client, lake, purge_grace_seconds=1)
+        warehouse.new_namespace("n").new_table("t").purge().ok(204)
+        assert warehouse.finished_job()["state"] == "succeeded"
+        host.skew_clock(0)

@@ -1,0 +1,28 @@
+# Histories through faults; docs/promises.md describes them.
+
+.PHONY: test-histories test-histories-sanitize test-mutants test-soak histories-programs lint-histories
+
+CHECKER := $(BUILD)/tests/histories/checker
+HISTORIES = export SERAC_CHECKER=$(abspath $(CHECKER)) && $(call python,$(TEST_REQUIREMENTS)) -m pytest -rP $(PYTEST_FLAGS)
+
+# Unoptimised like fake-gcs-server, with which it then shares its build of Go's library.
+$(CHECKER): $(wildcard tests/histories/checker/*)
+	@CGO_ENABLED=0 scripts/go build -C tests/histories/checker -gcflags='all=-N -l -dwarf=false' -o $(abspath $@)
+
+histories-programs:
+	@scripts/install-minio
+	@scripts/install-packages test
+	@+$(SUBMAKE) all $(CHECKER)
+
+test-histories: histories-programs
+	@$(HISTORIES) tests/histories
+
+test-mutants: histories-programs
+	@$(HISTORIES) tests/histories/test_mutants.py
+
+test-soak: histories-programs
+	@$(HISTORIES) tests/histories/test_soak.py
+
+lint-histories:
+	@! $$(scripts/go env GOROOT)/bin/gofmt -l tests/histories/checker | grep .
+	@CGO_ENABLED=0 scripts/go vet -C tests/histories/checker

@@ -18,7 +18,7 @@ static bool confined_read(const struct storage *storage, const char *file, struc
     return is_granted(file, err) && file_driver.read(storage, file, out, deadline, err);
 }
 
-static bool confined_write(const struct storage *storage, const char *file, struct bytes content,
+static bool confined_write(const struct storage *storage, const char *file, struct hashed_bytes content,
                            struct deadline deadline, struct error *err)
 {
     return is_granted(file, err) && file_driver.write(storage, file, content, deadline, err);
@@ -34,12 +34,13 @@ static bool failing_list(const struct storage *storage UNUSED, struct arena *are
 }
 
 static bool failing_write(const struct storage *storage UNUSED, const char *file UNUSED,
-                          struct bytes content UNUSED, struct deadline deadline UNUSED, struct error *err)
+                          struct hashed_bytes content UNUSED, struct deadline deadline UNUSED,
+                          struct error *err)
 {
     return fail(err, ERR_FORBIDDEN, "no writing");
 }
 
-static bool decoding_write(const struct storage *storage, const char *file, struct bytes content,
+static bool decoding_write(const struct storage *storage, const char *file, struct hashed_bytes content,
                            struct deadline deadline, struct error *err)
 {
     return file_driver.write(storage, text_url_decode(test_arena(), file, false), content, deadline, err);

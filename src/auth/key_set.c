@@ -85,7 +85,19 @@ static void fetch(struct key_set *set)
     pthread_cond_broadcast(&set->fetched);
 }
 
-/* A new reference. With `want_newer`, the present ones did not serve. */
+struct loan {
+    struct key_set *set;
+    json_t *keys;
+};
+
+/* Under the mutex: jansson's count does not order one thread's reads before another's free. */
+static void give_back(struct loan *loan)
+{
+    LOCKED(&loan->set->mutex);
+    json_decref(loan->keys);
+}
+
+/* A new reference, for a loan. With `want_newer`, the present ones did not serve. */
 static json_t *current_keys(struct key_set *set, bool want_newer, struct deadline deadline, struct error *err)
 {
     LOCKED(&set->mutex);
@@ -156,11 +168,11 @@ bool key_set_verify(struct key_set *set, const struct jwt *jwt, struct deadline 
     if (!algorithm || field_get(jwt->header, "crit"))
         return fail(err, ERR_UNAUTHENTICATED, "The token's algorithm is not accepted: use RSA or ECDSA");
 
-    json_auto_t *keys = current_keys(set, false, deadline, err);
-    if (!keys || is_signed(keys, algorithm, jwt))
-        return keys;
+    CLEANUP(give_back) struct loan present = {set, current_keys(set, false, deadline, err)};
+    if (!present.keys || is_signed(present.keys, algorithm, jwt))
+        return present.keys;
 
-    json_auto_t *newer = current_keys(set, true, deadline, err);
-    return (newer && newer != keys && is_signed(newer, algorithm, jwt)) ||
+    CLEANUP(give_back) struct loan newer = {set, current_keys(set, true, deadline, err)};
+    return (newer.keys && newer.keys != present.keys && is_signed(newer.keys, algorithm, jwt)) ||
            fail(err, ERR_UNAUTHENTICATED, "The token's signature is not valid");
 }

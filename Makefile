@@ -17,11 +17,13 @@ WARNINGS := -Wall -Wextra -Wno-missing-field-initializers -Wshadow -Wformat=2 -W
 ifdef SANITIZE
 MODE := -DSERAC_SANITIZE -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer
 else
-MODE := -D_FORTIFY_SOURCE=2 -fstack-protector-strong
+# _FORTIFY_SOURCE does nothing without optimisation. A packager's own level of either stands.
+FORTIFY := $(if $(findstring _FORTIFY_SOURCE,$(CPPFLAGS) $(CFLAGS)),,-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
+MODE := -O2 $(FORTIFY) -fstack-protector-strong -fstack-clash-protection
 endif
 PREPROCESS = -std=gnu11 -D_GNU_SOURCE -Isrc -I$(BUILD) $(shell pkg-config --cflags $(LIBRARIES)) $(CPPFLAGS)
-COMPILE = $(CC) $(PREPROCESS) $(WARNINGS) $(MODE) $(CFLAGS) -pthread -MMD -MP
-LINK = $(LDFLAGS) -Wl,-z,relro,-z,now $(shell pkg-config --libs $(LIBRARIES)) -lm
+COMPILE = $(CC) $(PREPROCESS) $(WARNINGS) -fPIE $(MODE) $(CFLAGS) -pthread -MMD -MP
+LINK = $(LDFLAGS) -pie -Wl,-z,relro,-z,now,-z,noexecstack $(shell pkg-config --libs $(LIBRARIES)) -lm
 
 .PHONY: all run clean
 .DELETE_ON_ERROR:

@@ -1,5 +1,6 @@
 #include "api/monitoring.h"
 
+#include <dirent.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
@@ -99,6 +100,20 @@ void monitoring_add_report(const json_t *report)
     }
 }
 
+/* Only root could count them from outside. */
+static void measure_descriptors(void)
+{
+    DIR *directory = opendir("/proc/self/fd");
+    double count = -1; /* for the directory's own */
+
+    if (!directory)
+        return;
+    for (const struct dirent *entry; (entry = readdir(directory));)
+        count += entry->d_name[0] != '.';
+    closedir(directory);
+    metric_set(METRIC_PROCESS_FILES, NO_LABELS, count);
+}
+
 static void measure_process(struct arena *arena)
 {
     struct strings pages =
@@ -127,6 +142,7 @@ static bool get_metrics(struct request *req, struct error *err UNUSED)
     metric_set(METRIC_REQUESTS_LIMIT, NO_LABELS, (double)settings->max_requests);
     metric_set(METRIC_CONNECTIONS_LIMIT, NO_LABELS, (double)settings->max_connections);
     measure_process(req->arena);
+    measure_descriptors();
     catalog_measure(req->api->catalog);
     metrics_write(text);
     req->content_type = "text/plain; version=0.0.4; charset=utf-8";

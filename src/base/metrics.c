@@ -33,6 +33,9 @@ static const struct family {
     [METRIC_REQUESTS_LIMIT] = {"serac_requests_limit", GAUGE, "max_requests"},
     [METRIC_CONNECTIONS] = {"serac_connections", GAUGE, "Open connections, on both ports"},
     [METRIC_CONNECTIONS_LIMIT] = {"serac_connections_limit", GAUGE, "max_connections"},
+    [METRIC_CONNECTIONS_CUT] = {"serac_connections_cut_total", COUNTER, "Of clients that were idle or slow", {{"reason"}}},
+    [METRIC_REQUEST_MEMORY] = {"serac_request_memory_bytes", GAUGE, "What large requests hold, by estimate"},
+    [METRIC_REQUEST_MEMORY_LIMIT] = {"serac_request_memory_limit_bytes", GAUGE, "What they may hold"},
     [METRIC_COMMITS] = {"serac_commits_total", COUNTER, "Commits and transactions", {{"outcome"}}},
     [METRIC_RETRIES] = {"serac_retries_total", COUNTER, "Attempts that lost a race and started again"},
     [METRIC_DATABASE_CONNECTIONS] = {"serac_database_connections", GAUGE, "In the pool", {{"state"}}},
@@ -53,6 +56,7 @@ static const struct family {
     [METRIC_ENGINE_SECONDS] = {"serac_engine_reported_seconds_total", COUNTER, "Sums of their timers", {{"type"}}},
     [METRIC_PROCESS_CPU] = {"process_cpu_seconds_total", COUNTER, "User and system time"},
     [METRIC_PROCESS_MEMORY] = {"process_resident_memory_bytes", GAUGE, "Resident memory"},
+    [METRIC_PROCESS_FILES] = {"process_open_fds", GAUGE, "Open file descriptors"},
     [METRIC_PROCESS_START] = {"process_start_time_seconds", GAUGE, "Since the Unix epoch"},
     /* clang-format on */
 };

@@ -6,6 +6,7 @@
 #include "api/route.h"
 #include "base/version.h"
 #include "cli/commands.h"
+#include "cli/confine.h"
 
 #define EXIT_USAGE 2
 
@@ -101,7 +102,7 @@ int main(int argc, char **argv)
         fprintf(stderr, "serac: %s\n\n%s", err.message, usage);
         return EXIT_USAGE;
     }
-    if (command->run(arena, &options, &err))
+    if (confine_process(&err) && command->run(arena, &options, &err))
         return EXIT_SUCCESS;
     fflush(stdout);
     fprintf(stderr, "serac: %s%s%s\n", err.message, *err.detail ? ": " : "", err.detail);

@@ -41,8 +41,18 @@ def test_it_needs_no_setup_and_says_how_to_connect(dev, default):
 
 
 def test_it_opens_one_port_on_loopback(dev):
-    assert listening_addresses(dev.pid) == [f"0100007F:{dev.port:04X}"]
     assert listening_addresses(database_pid(dev)) == []
+    try:
+        os.readlink(f"/proc/{dev.pid}/fd/0")
+    except PermissionError:
+        pytest.skip("Serac hides its descriptors from all who lack CAP_SYS_PTRACE")
+    assert listening_addresses(dev.pid) == [f"0100007F:{dev.port:04X}"]
+
+
+def test_its_database_dumps_no_core_and_gains_no_privileges(dev):
+    process = Path(f"/proc/{database_pid(dev)}")
+    assert "NoNewPrivs:\t1" in (process / "status").read_text()
+    assert "Max core file size 0 0 " in " ".join((process / "limits").read_text().split())
 
 
 def test_only_a_local_host_header_is_served(dev):

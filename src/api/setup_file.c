@@ -1,10 +1,12 @@
 #include "api/setup_file.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "api/route.h"
 #include "base/file.h"
 #include "base/json.h"
+#include "base/setting.h"
 #include "catalog/warehouse_admin.h"
 
 struct reading {
@@ -24,8 +26,11 @@ static const char *referenced_text(struct arena *arena, const json_t *value, str
 
     if (variable && getenv(variable))
         text = text_trim(arena_strdup(arena, getenv(variable)));
+    text = text ? setting_unquote(arena, text) : NULL;
     if ((variable || path) && !(text && *text && text_is_utf8(text)))
         error_set(err, ERR_BAD_REQUEST, "%s is unset, empty or not UTF-8", path ? path : variable);
+    else if (text && file_typing_fault(text))
+        error_set(err, ERR_BAD_REQUEST, "%s %s", path ? path : variable, file_typing_fault(text));
     return text;
 }
 
@@ -167,12 +172,56 @@ static bool read_section(struct reading *reading, const struct section *section,
     return true;
 }
 
+/* What jansson calls an invalid token, where it is something that people type. `at` is just past it. */
+static const char *likely_cause(struct arena *arena, const char *text, const json_error_t *problem)
+{
+    struct strings lines = text_split(arena, text, '\n');
+    const char *at = text + problem->position;
+    const char *fault = problem->line > 0 && (size_t)problem->line <= lines.count
+                            ? file_typing_fault(lines.items[problem->line - 1])
+                            : NULL;
+
+    if (fault)
+        return arena_printf(arena, "Line %d %s", problem->line, fault);
+    if (!text[strspn(text, " \t\n")])
+        return "The file is empty";
+    if (problem->position <= 0)
+        return NULL;
+    if (json_error_code(problem) == json_error_duplicate_key)
+        return "A name is given twice";
+    if (at[-1] == '/' || at[-1] == '#')
+        return "JSON has no comments";
+    if (at[-1] == '\'')
+        return "JSON takes double quotes";
+    if (strchr("]}", at[-1]) &&
+        text_ends_with(text_trim(arena_strndup(arena, text, (size_t)(at - text - 1))), ","))
+        return "JSON allows no comma after the last item";
+    return NULL;
+}
+
+/* The second of two equal names would silently replace the first. */
+static json_t *parse(struct arena *arena, const char *text, struct error *err)
+{
+    json_auto_t *file = json_parse_object(bytes_of(text), err);
+    json_error_t problem;
+    json_auto_t *strict = json_loads(text, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &problem);
+
+    if (strict)
+        return json_incref(file);
+
+    const char *cause = likely_cause(arena, text, &problem);
+    error_set(err, ERR_BAD_REQUEST, "see line %d", problem.line);
+    if (cause)
+        error_prefix(err, "%s", cause);
+    return NULL;
+}
+
 bool setup_file_read(struct call *call, struct setup_steps *steps, struct error *err)
 {
     const char *path = call->catalog->settings->setup_file;
     const char *names[COUNT_OF(sections) + 1] = {0};
-    const char *text = path ? file_read_text(call->arena, path, err) : "{}";
-    json_auto_t *file = text ? json_parse_object(bytes_of(text), err) : NULL;
+    const char *text = path ? file_read_lines(call->arena, path, err) : "{}";
+    json_auto_t *file = text ? parse(call->arena, text, err) : NULL;
     struct reading reading = {call, call->arena, buffer_in(call->arena), file};
 
     for (size_t i = 0; i < COUNT_OF(sections); i++)

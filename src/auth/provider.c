@@ -62,8 +62,11 @@ static json_t *ask(const struct provider *provider, struct arena *arena, const c
     struct client_header headers[] = {{"Content-Type", "application/json"}, {0}};
     BUFFER_AUTO text = {.limit = REPLY_MAX_BYTES};
     struct client_reply reply = {.body = &text};
+    const char *ca_file =
+        strncasecmp(url, "https:", strlen("https:")) ? NULL : authority_file(arena, provider->settings, url);
+    const char *authority = ca_file ? file_read_text(arena, ca_file, err) : NULL;
 
-    if (!authorize(provider, arena, url, &headers[1], err))
+    if ((ca_file && !authority) || !authorize(provider, arena, url, &headers[1], err))
         return NULL;
 
     struct client_request request = {.method = body ? "POST" : "GET",
@@ -71,7 +74,7 @@ static json_t *ask(const struct provider *provider, struct arena *arena, const c
                                      .headers = headers,
                                      .header_count = headers[1].name ? 2 : 1,
                                      .body = body ? bytes_of(body) : (struct bytes){0},
-                                     .ca_file = authority_file(arena, provider->settings, url)};
+                                     .ca_pem = authority};
     if (!client_send(provider->client, &request, &reply, deadline, err))
         return NULL;
 

@@ -5,6 +5,27 @@
 
 #include "base/location.h"
 
+const char *setting_unquote(struct arena *arena, const char *text)
+{
+    size_t length = strlen(text);
+
+    if (length < 2 || !strchr("\"'", text[0]) || text[length - 1] != text[0])
+        return text;
+
+    /* In "a", "b" the quotes are the items'. */
+    const char *rest = strchr(text + 1, text[0]) + 1;
+    return rest[strspn(rest, " \t")] == ',' ? text : arena_strndup(arena, text + 1, length - 2);
+}
+
+static struct strings items_of(struct arena *arena, const char *text)
+{
+    struct strings list = text_split_list(arena, text);
+
+    for (size_t i = 0; i < list.count; i++)
+        list.items[i] = setting_unquote(arena, list.items[i]);
+    return list;
+}
+
 bool setting_read_text(struct arena *arena, const struct setting *setting, const char *text, void *value,
                        struct error *err)
 {
@@ -41,7 +62,7 @@ bool setting_read_list(struct arena *arena, const struct setting *setting, const
 {
     struct strings *list = value;
 
-    *list = text_split_list(arena, text);
+    *list = items_of(arena, text);
     for (size_t i = 0; i < list->count; i++)
         if (!setting_read_text(arena, setting, list->items[i], (void *)&list->items[i], err))
             return fail_within(err, "item %zu", i + 1);
@@ -53,7 +74,7 @@ bool setting_read_directories(struct arena *arena, const struct setting *setting
 {
     struct strings *list = value;
 
-    *list = text_split_list(arena, text);
+    *list = items_of(arena, text);
     for (size_t i = 0; i < list->count; i++) {
         if (list->items[i][0] != '/' && !text_starts_with(list->items[i], "file:"))
             return fail(err, ERR_BAD_REQUEST, "'%s' is not an absolute path", list->items[i]);

@@ -23,3 +23,6 @@ struct setting {
 
 setting_reader setting_read_text, setting_read_number, setting_read_switch, setting_read_choice,
     setting_read_list, setting_read_directories;
+
+/* Without the quotes around it, which Docker's env files and Windows' `echo` leave in. */
+const char *setting_unquote(struct arena *arena, const char *text);

@@ -20,6 +20,7 @@
 #define OF_ISSUER(...) ROW(issuer_settings, __VA_ARGS__)
 
 #define UNSET (-1)
+#define ASSUMED_MEMORY_MB 4096
 #define ISSUER_PREFIX "issuer_"
 #define DAY_SECONDS ((int64_t)24 * 60 * 60)
 
@@ -149,8 +150,9 @@ static bool read_environment(const struct sources *sources, struct error *err)
                            strlen("SERAC_");
         if (!check_issuer_url(arena, name, err))
             return false;
-        json_object_set_new(sources->environment, name,
-                            json_string_nocheck(text_trim(arena_strdup(arena, value + 1))));
+        json_object_set_new(
+            sources->environment, name,
+            json_string_nocheck(setting_unquote(arena, text_trim(arena_strdup(arena, value + 1)))));
     }
     return true;
 }
@@ -161,6 +163,23 @@ static const char *given(const json_t *source, const char *name)
     const char *text = name ? field_text(source, name) : NULL;
 
     return text && *text ? text : NULL;
+}
+
+static bool check_typing(const char *text, struct error *err)
+{
+    const char *fault = file_typing_fault(text);
+
+    return !fault || fail(err, ERR_BAD_REQUEST, "it %s", fault);
+}
+
+static const char *read_secret(struct arena *arena, const char *path, struct error *err)
+{
+    const char *text = file_read_text(arena, path, err);
+
+    if (text && *(text = setting_unquote(arena, text)))
+        return text;
+    error_set(err, ERR_BAD_REQUEST, "%s is empty", path);
+    return NULL;
 }
 
 static bool apply(const struct sources *sources, const struct setting *setting, const char *name,
@@ -174,10 +193,14 @@ static bool apply(const struct sources *sources, const struct setting *setting, 
 
     if (text && path)
         return fail(err, ERR_BAD_REQUEST, "give it or %s, not both", file_name);
-    if (path && !((text = file_read_text(sources->arena, path, err)) && *text))
-        return fail(err, ERR_BAD_REQUEST, "%s is empty", path);
+    if (path && !(check_typing(path, err) && (text = read_secret(sources->arena, path, err))))
+        return false;
     text = text ? text : setting->fallback;
-    return !text || setting->read(sources->arena, setting, text, (char *)values + setting->offset, err);
+    if (!text || (check_typing(text, err) &&
+                  setting->read(sources->arena, setting, text, (char *)values + setting->offset, err)))
+        return true;
+    return (strstr(text, " #") || strstr(text, " ;")) &&
+           fail_within(err, "a comment needs a line of its own");
 }
 
 static bool apply_all(const struct sources *sources, const struct setting *table, const char *prefix,
@@ -226,6 +249,11 @@ static void fit_to_limits(struct settings *settings, struct cgroup_limits limits
     fall_back(&settings->database_pool_size, share(limits.millicores, 125, 4, 16));
     settings->side_cache_bytes = (size_t)share(settings->memory_mb, 32, 1, 32) << 20;
     settings->max_body_values = share(1024 * settings->memory_mb, 2, 16384, 500000);
+
+    size_t memory_bytes = (size_t)(settings->memory_mb ?: ASSUMED_MEMORY_MB) << 20;
+    settings->request_memory_bytes = memory_bytes / 8 * 3;
+    /* A commit takes up to five times its file, and one to expire snapshots has to fit. */
+    settings->max_metadata_bytes = memory_bytes / 10;
 }
 
 bool settings_load(struct arena *arena, const char *path, struct settings *settings, struct error *err)

@@ -41,9 +41,11 @@ struct settings {
     int64_t shutdown_timeout_seconds;
     int64_t job_poll_seconds;
     int64_t shutdown_delay_seconds;
-    int64_t memory_mb;       /* 0 means no limit */
-    size_t side_cache_bytes; /* from that: for each cache but the metadata's */
-    int64_t max_body_values; /* from that too */
+    int64_t memory_mb;           /* 0 means no limit */
+    size_t side_cache_bytes;     /* from that: for each cache but the metadata's */
+    int64_t max_body_values;     /* from that too */
+    size_t request_memory_bytes; /* and this, for all requests in progress */
+    size_t max_metadata_bytes;   /* and this, for a new metadata file */
     const char *setup_file;
     const char *public_url;
     const char *base_path; /* its path, once `serac serve` has parsed it */

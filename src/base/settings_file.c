@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "base/file.h"
+#include "base/setting.h"
 
 struct reading {
     struct settings_file file;
@@ -41,14 +42,6 @@ static const char *nearest(struct arena *arena, const char *name, struct strings
     return best;
 }
 
-static const char *unquoted(struct arena *arena, const char *text)
-{
-    size_t length = strlen(text);
-    bool quoted = length >= 2 && strchr("\"'", text[0]) && text[length - 1] == text[0];
-
-    return quoted ? arena_strndup(arena, text + 1, length - 2) : arena_strdup(arena, text);
-}
-
 static int take_line(void *context, const char *section, const char *written, const char *value)
 {
     struct reading *reading = context;
@@ -64,7 +57,10 @@ static int take_line(void *context, const char *section, const char *written, co
     if (!file.check_name(file.arena, name, reading->err))
         return false;
     if (strings_contain(names, name))
-        return json_object_set_new(file.values, name, json_string_nocheck(unquoted(file.arena, value))) == 0;
+        return json_object_set_new(file.values, name,
+                                   json_string_nocheck(setting_unquote(file.arena, value))) == 0;
+    if (file_typing_fault(name))
+        return fail(reading->err, ERR_BAD_REQUEST, "The name %s", file_typing_fault(name));
 
     /* A line that is like no name may be a stray secret, so it is not quoted. */
     const char *meant = strlen(name) <= 80 ? nearest(file.arena, name, names) : NULL;
@@ -77,9 +73,9 @@ static int take_line(void *context, const char *section, const char *written, co
 bool settings_file_read(struct settings_file file, const char *path, struct error *err)
 {
     ARENA_AUTO *scratch = arena_new();
+    const char *text = file_read_lines(scratch, path, err);
 
-    /* Read for its checks alone: the parser counts lines from the file itself. */
-    if (!file_read_text(scratch, path, err))
+    if (!text)
         return false;
 
     /* A secret may hold ';', and an indented line is a setting like any other. */
@@ -88,9 +84,15 @@ bool settings_file_read(struct settings_file file, const char *path, struct erro
     ini_stop_on_first_error = true;
     ini_max_line = 1 << 16;
 
-    int line = ini_parse(path, take_line, &(struct reading){file, err});
+    int line = ini_parse_string(text, take_line, &(struct reading){file, err});
     if (line == 0)
         return true;
-    error_set(err, ERR_BAD_REQUEST, "Expected 'name = value'");
+
+    struct strings lines = text_split(scratch, text, '\n');
+    const char *fault =
+        line > 0 && (size_t)line <= lines.count ? file_typing_fault(lines.items[line - 1]) : NULL;
+
+    error_set(err, ERR_BAD_REQUEST, "Expected 'name = value'%s%s", fault ? ", but the line " : "",
+              fault ?: "");
     return fail_within(err, "%s, line %d", path, line);
 }

@@ -168,6 +168,19 @@ def test_the_providers_certificate_is_checked(serve, tmp_path):
         whoami(server.client, provider.token()).ok()
 
 
+def test_an_authority_file_from_windows(serve, tmp_path):
+    authority, ca_file = Certificate.authority(), tmp_path / "ca.crt"
+    parts = [each.chain().decode().replace("\n", " \r\n") for each in (Certificate.authority("other"), authority)]
+    with KeyServer(tls=authority.issue().write(tmp_path)) as provider:
+        ca_file.write_bytes(b"".join(part.encode("utf-8-sig") for part in parts))
+        whoami(serve(**provider.settings("corp", ca_file=ca_file)).client, provider.token()).ok()
+
+        ca_file.write_bytes(parts[1].encode("utf-16"))
+        server = serve(**provider.settings("corp", ca_file=ca_file))
+        whoami(server.client, provider.token()).fails(503)
+        assert "ca.crt is UTF-16" in server.log()
+
+
 def test_a_cluster_with_public_keys_gets_the_pods_token_only_at_its_api(serve, provider, tmp_path):
     authority = Certificate.authority()
     authority.write(tmp_path, "ca")

@@ -69,7 +69,7 @@ def test_replicas_apply_it_together_and_again_to_one_effect(settings, secret, tm
 def test_a_changed_file_rotates_and_revokes_but_deletes_nothing(settings, declared, secret, tmp_path):
     Serac.serve(**settings()).stop()
     newer = new_secret()
-    (tmp_path / "secret").write_text(f"{newer}\n")
+    (tmp_path / "secret").write_text(f'\ufeff"{newer}" \r\n')
     declared["principals"]["etl"] = {"client-secret": {"file": str(tmp_path / "secret")}}
     declared["revoked"] = declared.pop("grants")
     del declared["warehouses"], declared["namespaces"]
@@ -141,6 +141,26 @@ def test_a_mistake_stops_the_start_and_is_named(settings, declared, mistake, sai
     declared.update(mistake)
     result = Serac.run("serve", **serve_settings(None, **settings()))
     assert result.status == 1 and all(words in result.stderr() for words in ["setup_file", *said]), result.describe()
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        ("{}".encode("utf-16"), "is UTF-16"),
+        (b" \r\n", "empty"),
+        ("\r\n\r\n{\u201croles\u201d: {}}".encode(), "Line 3 has curly quotes"),
+        ('{\n\u00a0"roles": {}}'.encode(), "Line 2 has a no-break space"),
+        ('{"roles": {"caf\u00e9": {}}}'.encode("cp1252"), "save it as UTF-8"),
+        (b'{"roles": {},\r\n}', "no comma after the last"),
+        (b'{// teams\n"roles": {}}', "no comments"),
+        (b"{'roles': {}}", "double quotes"),
+        (b'{"revoked": [],\n"revoked": []}', "given twice: see line 2"),
+    ],
+)
+def test_what_an_editor_did_is_named(database, tmp_path, content, said):
+    (tmp_path / "setup.json").write_bytes(content)
+    result = Serac.run("serve", **serve_settings(database, setup_file=tmp_path / "setup.json"))
+    assert result.status == 1 and said in result.stderr(), result.describe()
 
 
 def test_check_tries_a_warehouse_that_was_never_applied(settings, declared, tmp_path):

@@ -88,6 +88,22 @@ def test_a_client_that_knows_only_the_root_is_served(serve, files, tmp_path, new
     server.client.get(WAREHOUSES).ok()
 
 
+def test_files_as_editors_save_and_join_them(serve, files, tmp_path):
+    server = serve()
+    for number, change in enumerate(
+        [
+            lambda text: text.replace("-----BEGIN", "\ufeff-----BEGIN").replace("\n", "\r\n"),
+            lambda text: text.replace("\n", " \t\n"),
+            lambda text: text.replace("\n", "\r"),
+            lambda text: text.replace("-----\n-----", "-" * 10).strip(),
+            lambda text: f"Bag Attributes\n    friendlyName: serac\n{text}\n\n",
+        ]
+    ):
+        for file in INTERMEDIATE.issue(f"form{number}").write(tmp_path):
+            file.write_bytes(change(file.read_text()).encode())
+        assert presented(server) == f"form{number}"
+
+
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_old_versions_and_plain_http_are_refused(serve):
     server = serve()
@@ -172,6 +188,10 @@ def test_what_is_not_a_pair_is_refused_at_the_start(database, files, tmp_path, c
     assert "Set both" in refusal(chain, None)
     assert "Set both" in refusal(None, key)
     assert "missing.key" in refusal(chain, tmp_path / "missing.key")
+    (tmp_path / "wide.key").write_bytes(key.read_text().encode("utf-16"))
+    assert "wide.key is UTF-16" in refusal(chain, tmp_path / "wide.key")
+    (tmp_path / "tls.cer").write_bytes(ssl.PEM_cert_to_DER_cert(ROOT.chain().decode()))
+    assert "DER" in refusal(tmp_path / "tls.cer", key)
     for pair in ((key, chain), (chain, ROOT.issue().write(tmp_path, "other")[1]), (chain, locked)):
         assert "not a PEM certificate and its unencrypted key" in refusal(*pair)
 

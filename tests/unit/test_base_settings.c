@@ -47,6 +47,30 @@ START_TEST(a_file_is_read_as_people_write_it)
     ck_assert_str_eq(text_join(test_arena(), settings.file_roots, " "), "file:///a file:///b");
 }
 
+START_TEST(every_line_ending_and_joined_files_are_read)
+{
+    assert_ok(load("# caf\xE9\rcache_mb = 1 \t\r\xEF\xBB\xBFmax_requests = 2\r\nsetup_file = /ana\u2019s"));
+    ck_assert(settings.cache_mb == 1 && settings.max_requests == 2);
+    ck_assert_str_eq(settings.setup_file, "/ana\u2019s");
+}
+
+START_TEST(quotes_are_never_part_of_a_value)
+{
+    const char *key = repeated("k", 32);
+    const char *token_file =
+        write_text_file(temporary_directory(), "token", "\xEF\xBB\xBF\"" TOKEN "\" \r\n");
+    const struct strings lists = STRINGS(TEXT("\"%s\", \"%s\"", key, key), TEXT("'%s,%s'", key, key));
+
+    for (size_t i = 0; i < lists.count; i++) {
+        assert_ok(
+            load_with(TEXT("secret_key = %s", lists.items[i]),
+                      STRINGS("SERAC_CACHE_MB=\"3\"\r", TEXT("SERAC_ADMIN_TOKEN_FILE='%s'", token_file))));
+        ck_assert_str_eq(text_join(test_arena(), settings.secret_key, " "), TEXT("%s %s", key, key));
+        ck_assert_int_eq(settings.cache_mb, 3);
+        ck_assert_str_eq(settings.admin_token, TOKEN);
+    }
+}
+
 START_TEST(a_long_line_is_read_whole)
 {
     const char *url = repeated("x", 5000);
@@ -81,6 +105,13 @@ START_TEST(each_mistake_is_named)
         {"log_format = xml", "text or json"},
         {"database_prepared_statements = maybe", "true or false"},
         {"file_roots = data", "absolute"},
+        {"cache_mb = 1 # small", "a comment needs a line of its own"},
+        {"admin_token = \u201C" TOKEN "\u201D", "admin_token: it has curly quotes"},
+        {"admin_token = \x93" TOKEN "\x94", "not UTF-8"},
+        {"admin_token = " TOKEN "\u200B", "invisible"},
+        {"admin_token_file = \u202A/run/token", "invisible"},
+        {"cache_mb\u00A0= 1", "line 1: The name has a no-break space"},
+        {"\r\r\u00A0\rcache_mb = 1", "line 3: Expected 'name = value', but the line has a no-break space"},
         {"secret_key = 0123456789abcdef0123456789abcdef, short", "item 2"},
     };
 
@@ -100,5 +131,6 @@ START_TEST(no_message_repeats_a_secret)
 }
 
 UNIT_MAIN("settings", the_environment_overrides_the_file_which_overrides_defaults,
-          a_file_is_read_as_people_write_it, a_long_line_is_read_whole, a_secret_can_come_from_a_file,
+          a_file_is_read_as_people_write_it, every_line_ending_and_joined_files_are_read,
+          quotes_are_never_part_of_a_value, a_long_line_is_read_whole, a_secret_can_come_from_a_file,
           each_mistake_is_named, no_message_repeats_a_secret)

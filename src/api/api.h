@@ -15,7 +15,6 @@ struct api {
     bool is_dev; /* nobody has to sign in, so only programs on this machine are served */
     _Atomic enum api_phase phase;
     atomic_int followers;
-    atomic_long parsed_values; /* of the large bodies in progress */
 };
 
 struct http_application api_application(struct api *api);

@@ -35,7 +35,10 @@ static void release_arena(void *arena)
 
 static void attempt_until_settled(struct request *req, struct call start, struct error *err)
 {
+    size_t body_cost = start.allowance->spent_bytes;
+
     for (int tries = 1;; tries++) {
+        start.allowance->spent_bytes = body_cost;
         req->call = start;
         req->call.arena = req->arena = arena_new();
         req->http->reply = (struct http_reply){0};
@@ -50,15 +53,28 @@ static void attempt_until_settled(struct request *req, struct call start, struct
     arena_defer(req->http->arena, release_arena, req->arena);
 }
 
+/* A listing's size is known only once it is made. It stays, with its rows, until the client has read it. */
+static bool pay_for_reply(const struct request *req, struct error *err)
+{
+    struct allowance *allowance = req->call.allowance;
+    size_t cost = 3 * http_reply_length(&req->http->reply);
+
+    return cost <= allowance->spent_bytes || req->reply_is_paid_for || req->route->flags & ROUTE_PROBE ||
+           !text_equal(req->http->method, "GET") ||
+           allowance_spend_now(allowance, cost - allowance->spent_bytes, err);
+}
+
 void dispatch(struct request *req, struct deadline deadline, struct error *err)
 {
-    struct call start = call_internal(req->api->catalog, NULL);
+    struct call start = call_internal(req->api->catalog, req->http->arena);
 
     start.caller = req->caller;
     start.deadline = deadline;
-    if (!request_read(req, err) || !idempotency_read(req, &start.idempotency, err))
+    if (!request_read(req, start.allowance, err) || !idempotency_read(req, &start.idempotency, err))
         return;
     attempt_until_settled(req, start, err);
+    if (!err->kind && !pay_for_reply(req, err))
+        return;
     if (req->call.changed && err->kind) {
         err->kind = ERR_STATE_UNKNOWN;
         error_prefix(err, "The change was made, but its reply could not be");

@@ -121,10 +121,11 @@ static bool read_query(const struct request *req, struct feed_query *query, int6
 /* A follower that waits takes no request's place, and has a limit of its own. False if no news came. */
 static bool await_news(struct api *api, int64_t cursor, struct deadline until, struct error *err)
 {
+    const struct settings *settings = api->catalog->settings;
     bool news = false;
 
     admission_step_aside(api->catalog->admission);
-    if (++api->followers > api->catalog->settings->max_requests)
+    if (++api->followers > MIN(settings->max_requests, (settings->max_connections + 1) / 2))
         error_set(err, ERR_OVERLOADED, "Too many followers are waiting");
     while (!err->kind && !news && api->phase == API_SERVING && !deadline_passed(until)) {
         deadline_back_off(until, POLL_MS);

@@ -49,6 +49,7 @@ static struct bytes head_of(struct arena *arena, const struct table *table)
 
 static void add_metadata(struct request *req, const struct table *table, struct bytes tail)
 {
+    req->reply_is_paid_for = true;
     reply_text(req, head_of(req->arena, table));
     http_reply_add(&req->http->reply, table->metadata);
     http_reply_add(&req->http->reply, tail);
@@ -74,6 +75,7 @@ static bool add_loaded_metadata(struct request *req, const struct table *table, 
         metadata_encode(&req->call, table, mode, head_of(req->arena, table), encoding, err);
     if (!beginning)
         return false;
+    req->reply_is_paid_for = true;
     req->http->reply.status = 200;
     encoding_reply(req->http, beginning, tail);
     return true;

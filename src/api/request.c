@@ -1,13 +1,12 @@
 #include "api/request.h"
 
-#include <malloc.h>
 #include <string.h>
 
 #include "base/json.h"
 #include "http/pattern.h"
 
-#define SMALL_BODY_VALUES 4096
-#define TRIMMED_BODY_VALUES 50000
+/* A property is then in the metadata as a value and as text, and in the new file. */
+#define COPIES_OF_A_BODY 3
 
 static bool decode_segment(const struct request *req, const char *parameter, const char **value,
                            struct error *err)
@@ -50,29 +49,19 @@ static bool read_name(struct request *req, struct error *err)
            request_segment(req, name->kind == METADATA_VIEW ? "{view}" : "{table}", &name->table, err);
 }
 
-static void refund_values(void *context)
-{
-    struct request *req = context;
-
-    req->api->parsed_values -= req->charged_values;
-    if (req->charged_values > TRIMMED_BODY_VALUES)
-        malloc_trim(0);
-}
-
 /* Parsed JSON can be eighty times its text, so the limit on bytes is not enough. */
-static bool charge_values(struct request *req, struct error *err)
+static bool pay_for_body(const struct request *req, struct allowance *allowance, struct error *err)
 {
-    struct json_size size = json_measure(buffer_bytes(&req->http->body));
+    struct bytes body = buffer_bytes(&req->http->body);
+    struct json_size size = json_measure(body);
     long most = (long)req->api->catalog->settings->max_body_values;
 
-    if (size.values <= SMALL_BODY_VALUES || size.depth > JSON_MAX_DEPTH)
+    if (size.depth > JSON_MAX_DEPTH)
         return true;
     if (size.values > most)
         return fail(err, ERR_TOO_LARGE, "The request body has more than %ld JSON values", most);
-    req->charged_values = size.values;
-    arena_defer(req->http->arena, refund_values, req);
-    return atomic_fetch_add(&req->api->parsed_values, size.values) + size.values <= 2 * most ||
-           fail(err, ERR_OVERLOADED, "Too many large requests are in progress");
+    return allowance_spend(allowance, json_tree_cost(body.length, size) + COPIES_OF_A_BODY * body.length,
+                           err);
 }
 
 static bool read_body(struct request *req, struct error *err)
@@ -89,10 +78,10 @@ static bool read_body(struct request *req, struct error *err)
     return req->body;
 }
 
-bool request_read(struct request *req, struct error *err)
+bool request_read(struct request *req, struct allowance *allowance, struct error *err)
 {
     return read_name(req, err) &&
-           (!(req->route->flags & ROUTE_JSON) || (charge_values(req, err) && read_body(req, err)));
+           (!(req->route->flags & ROUTE_JSON) || (pay_for_body(req, allowance, err) && read_body(req, err)));
 }
 
 bool request_query(const struct request *req, const char *name, const char **value, struct error *err)

@@ -17,7 +17,7 @@ struct request {
     struct name name;     /* as far as the path goes */
     struct ticket ticket; /* under RULE_TICKET */
     json_t *body;
-    long charged_values;
+    bool reply_is_paid_for;
     const char *content_type;  /* of a reply that is not JSON */
     const char *cache_control; /* NULL means no-store for a reply with a secret */
     const char *credential;    /* for the log: the kind that the reply hands out, if any */
@@ -29,7 +29,7 @@ struct request {
 };
 
 /* Fills in `name` and `body`. */
-MUST_CHECK bool request_read(struct request *req, struct error *err);
+MUST_CHECK bool request_read(struct request *req, struct allowance *allowance, struct error *err);
 
 /* The decoded, valid name at a parameter such as "{table}". Left alone if the route has no such parameter. */
 MUST_CHECK bool request_segment(const struct request *req, const char *parameter, const char **value,

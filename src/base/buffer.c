@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "base/budget.h"
 #include "base/memory.h"
 
 #define FIRST_CAPACITY ((size_t)256)
@@ -44,9 +45,15 @@ bool buffer_reserve(struct buffer *buffer, size_t extra)
         return false;
     }
     if (!buffer->data || buffer->length + extra >= buffer->capacity) {
-        size_t doubled = MIN(MAX(buffer->capacity * 2, FIRST_CAPACITY), limit + 1);
+        size_t step = buffer->payer ? buffer->capacity / 8 : buffer->capacity;
+        size_t capacity =
+            MAX(MIN(MAX(buffer->capacity + step, FIRST_CAPACITY), limit + 1), buffer->length + extra + 1);
 
-        buffer->capacity = MAX(doubled, buffer->length + extra + 1);
+        if (buffer->payer && !allowance_pay(buffer->payer, capacity - buffer->capacity)) {
+            buffer->overflowed = true;
+            return false;
+        }
+        buffer->capacity = capacity;
         buffer->data = memory_resize(buffer->data, buffer->capacity);
         buffer->data[buffer->length] = '\0';
     }

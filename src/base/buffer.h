@@ -29,6 +29,7 @@ struct buffer {
     size_t capacity;
     size_t limit; /* 0 means BUFFER_DEFAULT_LIMIT */
     bool overflowed;
+    struct allowance *payer; /* may be NULL; if it cannot pay for growth, the buffer overflows */
 };
 
 /* Frees the bytes, and leaves the buffer empty with its limit. */

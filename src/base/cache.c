@@ -20,6 +20,7 @@ struct slot {
     struct cache_item item;
     struct error *failure;
     size_t charged_bytes;
+    struct budget *pinned_in;
     char key[];
 };
 
@@ -29,6 +30,7 @@ struct cache {
     struct slot *by_age;
     size_t bytes;
     size_t limit_bytes;
+    struct budget *overflow;
     uint64_t hits;
     uint64_t misses;
 };
@@ -42,6 +44,19 @@ struct cache *cache_new(size_t limit_bytes)
     return cache;
 }
 
+void cache_overflow_into(struct cache *cache, struct budget *budget)
+{
+    cache->overflow = budget;
+}
+
+static void pin(const struct cache *cache, struct slot *slot)
+{
+    if (!cache->overflow || !slot->item.value || slot->pinned_in)
+        return;
+    slot->pinned_in = cache->overflow;
+    budget_pin(slot->pinned_in, slot->item.bytes);
+}
+
 static void slot_release(void *held)
 {
     struct slot *slot = held;
@@ -50,6 +65,8 @@ static void slot_release(void *held)
         return;
     if (slot->item.value)
         slot->item.release(slot->item.value);
+    if (slot->pinned_in)
+        budget_unpin(slot->pinned_in, slot->item.bytes);
     pthread_cond_destroy(&slot->loaded);
     free(slot->failure);
     free(slot);
@@ -64,6 +81,8 @@ static void unlist(struct cache *cache, struct arena *arena, struct slot *slot)
     DL_DELETE(cache->by_age, slot);
     cache->bytes -= slot->charged_bytes;
     slot->listed = false;
+    if (slot->references > 1)
+        pin(cache, slot);
     arena_defer(arena, slot_release, slot);
 }
 
@@ -90,7 +109,6 @@ static struct slot *start_loading(struct cache *cache, struct arena *arena, cons
     size_t length = strlen(key);
     struct slot *slot = memory_zeroed(sizeof *slot + length + 1);
 
-    unlist(cache, arena, find(cache, key));
     memcpy(slot->key, key, length + 1);
     slot->references = 2;
     slot->listed = slot->loading = true;
@@ -111,8 +129,10 @@ static void finish_loading(struct cache *cache, struct arena *arena, struct slot
     pthread_cond_broadcast(&slot->loaded);
     if (!item.value || bytes > cache->limit_bytes)
         unlist(cache, arena, slot);
-    if (!slot->listed)
+    if (!slot->listed) {
+        pin(cache, slot);
         return;
+    }
     slot->charged_bytes = bytes;
     cache->bytes += bytes;
     while (cache->by_age && cache->bytes > cache->limit_bytes)
@@ -158,6 +178,7 @@ void *cache_get(struct cache *cache, struct arena *arena, const char *key, struc
         if (slot && !has_expired(slot))
             return await(cache, arena, slot, deadline, err);
         cache->misses++;
+        unlist(cache, arena, slot);
         slot = start_loading(cache, arena, key);
     }
     if (!loader.load(loader.context, &item, err)) {
@@ -165,8 +186,10 @@ void *cache_get(struct cache *cache, struct arena *arena, const char *key, struc
         *slot->failure = *err;
     }
 
+    ARENA_AUTO *evicted = arena_new();
+
     LOCKED(&cache->mutex);
-    finish_loading(cache, arena, slot, item);
+    finish_loading(cache, evicted, slot, item);
     return item.value;
 }
 
@@ -183,8 +206,11 @@ void *cache_peek(struct cache *cache, struct arena *arena, const char *key)
 
 void cache_put(struct cache *cache, struct arena *arena, const char *key, struct cache_item item)
 {
+    ARENA_AUTO *evicted = arena_new();
+
     LOCKED(&cache->mutex);
-    finish_loading(cache, arena, start_loading(cache, arena, key), item);
+    unlist(cache, evicted, find(cache, key));
+    finish_loading(cache, evicted, start_loading(cache, arena, key), item);
 }
 
 void cache_evict(struct cache *cache, const char *key)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/budget.h"
 #include "base/clock.h"
 #include "base/error.h"
 
@@ -20,6 +21,9 @@ struct cache_loader {
 };
 
 struct cache *cache_new(size_t limit_bytes);
+
+/* What has left the cache and is still in use then counts against the budget. Call it before any other. */
+void cache_overflow_into(struct cache *cache, struct budget *budget);
 
 /* Free every arena that holds one of its values first. */
 void cache_free(struct cache *cache);

@@ -32,6 +32,12 @@ struct json_size json_measure(struct bytes text)
     return size;
 }
 
+/* A string is in the lexer's growing buffer as well as in the tree. */
+size_t json_tree_cost(size_t length, struct json_size size)
+{
+    return 3 * length + 240 * (size_t)size.values;
+}
+
 json_t *json_parse_object(struct bytes text, struct error *err)
 {
     json_error_t problem;

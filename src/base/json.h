@@ -21,8 +21,11 @@ struct json_size {
     long values; /* about */
 };
 
-/* Without parsing, which takes up to 240 bytes for each value. */
+/* Without parsing. */
 struct json_size json_measure(struct bytes text);
+
+/* About the most memory that jansson takes to parse a text of this length and size. */
+size_t json_tree_cost(size_t length, struct json_size size);
 
 /* An owned object. Skips a byte-order mark. */
 MUST_CHECK json_t *json_parse_object(struct bytes text, struct error *err);

@@ -21,6 +21,7 @@ struct catalog *catalog_new(const struct settings *settings, const char *own_dat
         .settings = settings,
         .storage_policy = {settings->file_roots, own_data, settings},
         .database = database,
+        .request_memory = budget_new(settings->request_memory_bytes),
         .metadata = cache_new((size_t)settings->cache_mb << 20),
         .warehouses = cache_new(settings->side_cache_bytes),
         .delegations = cache_new(settings->side_cache_bytes),
@@ -31,6 +32,7 @@ struct catalog *catalog_new(const struct settings *settings, const char *own_dat
         .commit_queues = queues_new(),
         .admission = admission_new(MIN(settings->max_requests, settings->max_connections)),
     };
+    cache_overflow_into(catalog->metadata, catalog->request_memory);
     sem_init(&catalog->job_queued, false, 0);
     return catalog;
 }
@@ -49,6 +51,7 @@ void catalog_free(struct catalog *catalog)
     cache_free(catalog->delegations);
     cache_free(catalog->warehouses);
     cache_free(catalog->metadata);
+    budget_free(catalog->request_memory);
     database_free(catalog->database);
     free(catalog);
 }
@@ -56,6 +59,7 @@ void catalog_free(struct catalog *catalog)
 void catalog_measure(struct catalog *catalog)
 {
     database_measure(catalog->database);
+    budget_measure(catalog->request_memory);
     cache_measure(catalog->metadata, "metadata");
     cache_measure(catalog->warehouses, "warehouses");
     cache_measure(catalog->delegations, "credentials");
@@ -68,6 +72,7 @@ struct call call_internal(struct catalog *catalog, struct arena *arena)
     return (struct call){.catalog = catalog,
                          .arena = arena,
                          .deadline = deadline_in_ms(catalog->settings->request_timeout_seconds * 1000),
+                         .allowance = allowance_new(catalog->request_memory, arena),
                          .caller = CALLER_SERAC};
 }
 

@@ -16,6 +16,7 @@ struct catalog {
     const struct settings *settings;
     struct storage_policy storage_policy;
     struct database *database;
+    struct budget *request_memory;
     struct cache *metadata;
     struct cache *warehouses;
     struct cache *delegations;
@@ -43,6 +44,7 @@ struct call {
     struct catalog *catalog;
     struct arena *arena;
     struct deadline deadline;
+    struct allowance *allowance; /* pays for whatever may be large */
     struct caller caller;
     struct idempotency_record idempotency;
     const char *incarnation; /* of the database, at its first look */

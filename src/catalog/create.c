@@ -76,13 +76,16 @@ static bool read_registered(struct call *call, const char *pointer, struct propo
 
     if (!metadata_file_read(call, proposal->warehouse, pointer, &proposal->file, err))
         return false;
-    proposal->next =
-        metadata_in(call->arena, metadata_parse(row->kind, buffer_bytes(proposal->file.text), err));
+    proposal->next = metadata_parse_paid(call, row->kind, buffer_bytes(proposal->file.text), NULL, err);
     proposal->registers = true;
     row->adopted = true;
     row->pointer = pointer;
     row->sha256 = proposal->file.sha256;
-    return proposal->next || fail_within(err, "%s is not %s metadata", pointer, kind_name(row->kind));
+    if (proposal->next)
+        return true;
+    return err->kind == ERR_BAD_REQUEST
+               ? fail_within(err, "%s is not %s metadata", pointer, kind_name(row->kind))
+               : fail_within(err, "%s", pointer);
 }
 
 bool catalog_register(struct call *call, const struct place *place, const char *pointer, bool overwrite,

@@ -2,6 +2,9 @@
 
 #include "catalog/find.h"
 
+/* A usual name's row, and its entry in the reply. */
+#define LISTED_NAME_BYTES 160
+
 struct strings catalog_viewer(const struct call *call, const struct place *place, enum privilege privilege)
 {
     return catalog_allows(call, place, name_level(&place->name), privilege) ? SUBJECTS_ANY
@@ -14,7 +17,8 @@ bool catalog_list(struct call *call, const struct place *parent, enum child_kind
     const char *parent_id = parent->namespace_id ? parent->namespace_id : parent->warehouse_id;
 
     return store_list_children(call_db(call), parent_id, kind,
-                               catalog_viewer(call, parent, PRIVILEGE_DESCRIBE), page, names, err);
+                               catalog_viewer(call, parent, PRIVILEGE_DESCRIBE), page, names, err) &&
+           allowance_spend_now(call->allowance, names->count * LISTED_NAME_BYTES, err);
 }
 
 bool catalog_list_warehouses(struct call *call, struct page page, struct warehouse_rows *warehouses,

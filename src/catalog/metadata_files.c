@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/digest.h"
 #include "base/gzip.h"
@@ -10,9 +11,11 @@
 #include "base/location.h"
 #include "base/memory.h"
 #include "base/random.h"
+#include "iceberg/cost.h"
 
 #define CODEC_PROPERTY "write.metadata.compression-codec"
 #define GZIP_ENDING ".gz.metadata.json"
+#define COMPRESSOR_BYTES ((size_t)1 << 20)
 
 struct cached_text {
     char *allocation;
@@ -23,6 +26,7 @@ struct cached_text {
 struct cached_tree {
     struct metadata *metadata;
     struct digest_hex sha256;
+    size_t text_bytes;
 };
 
 struct loading {
@@ -30,12 +34,27 @@ struct loading {
     const struct table *table;
 };
 
-static struct buffer *metadata_buffer(struct arena *arena)
+static struct buffer *metadata_buffer(struct arena *arena, size_t limit, struct allowance *payer)
 {
     struct buffer *buffer = buffer_in(arena);
 
-    buffer->limit = METADATA_MAX_BYTES;
+    *buffer = (struct buffer){.limit = limit, .payer = payer};
     return buffer;
+}
+
+static size_t new_file_limit(const struct call *call)
+{
+    return MIN(call->catalog->settings->max_metadata_bytes, METADATA_MAX_BYTES);
+}
+
+/* Not the caller's mistake; and a refusal would make an engine delete the files of a commit that it resent.
+ */
+static bool fail_as_ours(const char *pointer, struct error *err)
+{
+    if (err->kind == ERR_OVERLOADED)
+        return false;
+    err->kind = ERR_INTERNAL;
+    return fail_within(err, "%s", pointer);
 }
 
 static bool fail_if_missing(const char *pointer, struct error *err)
@@ -46,22 +65,41 @@ static bool fail_if_missing(const char *pointer, struct error *err)
     return fail(err, ERR_NOT_FOUND, "Failed to open input stream for file: %s", pointer);
 }
 
-bool metadata_file_read(struct call *call, const struct warehouse *warehouse, const char *pointer,
-                        struct metadata_file *file, struct error *err)
+static bool read_file(struct call *call, const struct warehouse *warehouse, const char *pointer, size_t limit,
+                      struct metadata_file *file, struct error *err)
 {
     const char *location = location_parse(call->arena, pointer, err);
-    struct buffer *stored = metadata_buffer(call->arena);
+    struct buffer *stored = metadata_buffer(call->arena, limit, call->allowance);
 
     if (!location)
         return false;
     if (!storage_read(warehouse->storage, location, stored, call->deadline, err))
-        return fail_if_missing(pointer, err);
+        return allowance_explain(call->allowance, err) || fail_if_missing(pointer, err);
     file->sha256 = arena_strdup(call->arena, digest_hashed(buffer_bytes(stored)).sha256.text);
     file->text = stored;
     if (!gzip_has_magic(buffer_bytes(stored)))
         return true;
-    file->text = metadata_buffer(call->arena);
-    return gzip_expand(buffer_bytes(stored), file->text, err) || fail_within(err, "%s", pointer);
+    file->text = metadata_buffer(call->arena, limit, call->allowance);
+    return gzip_expand(buffer_bytes(stored), file->text, err) || allowance_explain(call->allowance, err) ||
+           fail_within(err, "%s", pointer);
+}
+
+bool metadata_file_read(struct call *call, const struct warehouse *warehouse, const char *pointer,
+                        struct metadata_file *file, struct error *err)
+{
+    if (read_file(call, warehouse, pointer, new_file_limit(call), file, err))
+        return true;
+    return err->kind == ERR_TOO_LARGE && new_file_limit(call) < METADATA_MAX_BYTES &&
+           fail_within(err, "A metadata file may be a tenth of memory_mb");
+}
+
+/* Its callers go on to write a file of about the same size, so this pays for that too. */
+struct metadata *metadata_parse_paid(struct call *call, enum metadata_kind kind, struct bytes text,
+                                     const struct metadata *earlier, struct error *err)
+{
+    if (!allowance_spend(call->allowance, metadata_parse_cost(kind, text) + text.length, err))
+        return NULL;
+    return metadata_in(call->arena, metadata_parse_after(kind, text, earlier, err));
 }
 
 /* As Java does: -1 for a name that does not begin with a number and a hyphen. */
@@ -99,11 +137,12 @@ bool metadata_file_write(struct call *call, const struct warehouse *warehouse, c
 
     if (!location)
         return false;
-    file->text = metadata_buffer(call->arena);
+    file->text = metadata_buffer(call->arena, new_file_limit(call), NULL);
     metadata_write(metadata, SNAPSHOTS_ALL, file->text);
     if (file->text->overflowed)
-        return fail(err, ERR_BAD_REQUEST, "The metadata would be larger than %zu MB; expire snapshots",
-                    METADATA_MAX_BYTES >> 20);
+        return fail(err, ERR_BAD_REQUEST, "The metadata would be larger than %zu MB; expire snapshots%s",
+                    new_file_limit(call) >> 20,
+                    new_file_limit(call) < METADATA_MAX_BYTES ? ", or raise memory_mb" : "");
 
     struct bytes stored = buffer_bytes(file->text);
     if (text_ends_with(pointer, GZIP_ENDING)) {
@@ -139,11 +178,13 @@ static void release_tree(void *cached)
     free(cached);
 }
 
-static void remember_tree(struct call *call, const struct table_row *row, struct metadata *metadata)
+static void remember_tree(struct call *call, const struct table *table, struct metadata *metadata)
 {
+    const struct table_row *row = &table->place.table;
     struct cached_tree *cached = memory_zeroed(sizeof *cached);
 
     cached->metadata = metadata_retain(metadata);
+    cached->text_bytes = table->metadata.length;
     snprintf(cached->sha256.text, sizeof cached->sha256.text, "%s", row->sha256);
     cache_put(
         call->catalog->metadata, call->arena, row->id,
@@ -176,7 +217,8 @@ static bool fetch_text(void *context, struct cache_item *item, struct error *err
     const struct loading *loading = context;
     const struct table_row *row = &loading->table->place.table;
     struct metadata_file file = {0};
-    bool read = metadata_file_read(loading->call, loading->table->warehouse, row->pointer, &file, err);
+    bool read =
+        read_file(loading->call, loading->table->warehouse, row->pointer, METADATA_MAX_BYTES, &file, err);
 
     if (file.sha256 && !text_equal(file.sha256, row->sha256)) {
         error_clear(err);
@@ -185,6 +227,8 @@ static bool fetch_text(void *context, struct cache_item *item, struct error *err
                     "with overwrite",
                     row->pointer);
     }
+    if (!read && err->kind == ERR_TOO_LARGE)
+        return fail_as_ours(row->pointer, err);
     if (!read)
         return fail_unless_moved(loading->call, row, err);
     *item = text_item(file.text);
@@ -239,6 +283,7 @@ static const char *encoded_key(struct arena *arena, const struct table_row *row,
 }
 
 struct encoding_job {
+    struct allowance *allowance;
     enum encoding encoding;
     struct bytes parts[2];
 };
@@ -249,9 +294,13 @@ static void release_encoded(void *encoded)
     free(encoded);
 }
 
-static bool encode(void *context, struct cache_item *item, struct error *err UNUSED)
+static bool encode(void *context, struct cache_item *item, struct error *err)
 {
     const struct encoding_job *job = context;
+
+    if (!allowance_spend(job->allowance, COMPRESSOR_BYTES + job->parts[1].length / 4, err))
+        return false;
+
     struct encoded_beginning *encoded = memory_zeroed(sizeof *encoded);
 
     *encoded = encoding_begin(job->encoding, job->parts, COUNT_OF(job->parts));
@@ -263,7 +312,7 @@ const struct encoded_beginning *metadata_encode(struct call *call, const struct 
                                                 enum snapshot_mode mode, struct bytes head,
                                                 enum encoding encoding, struct error *err)
 {
-    struct encoding_job job = {encoding, {head, table->metadata}};
+    struct encoding_job job = {call->allowance, encoding, {head, table->metadata}};
 
     return cache_get(call->catalog->metadata, call->arena,
                      encoded_key(call->arena, &table->place.table, mode, encoding),
@@ -277,18 +326,21 @@ struct metadata *metadata_load(struct call *call, const struct table *table, str
     struct table loaded = *table;
 
     if (cached && text_equal(cached->sha256.text, row->sha256))
-        return confirm_file(call, table, err) ? cached->metadata : NULL;
+        return (allowance_spend(call->allowance, cached->text_bytes, err) ||
+                fail_as_ours(row->pointer, err)) &&
+                       confirm_file(call, table, err)
+                   ? cached->metadata
+                   : NULL;
     if (!metadata_load_text(call, &loaded, SNAPSHOTS_ALL, err))
         return NULL;
 
-    struct metadata *metadata = metadata_in(
-        call->arena, metadata_parse_after(row->kind, loaded.metadata, cached ? cached->metadata : NULL, err));
+    struct metadata *metadata =
+        metadata_parse_paid(call, row->kind, loaded.metadata, cached ? cached->metadata : NULL, err);
     if (!metadata) {
-        err->kind = ERR_INTERNAL;
-        error_prefix(err, "%s", row->pointer);
+        fail_as_ours(row->pointer, err);
         return NULL;
     }
-    remember_tree(call, row, metadata);
+    remember_tree(call, &loaded, metadata);
     return metadata;
 }
 
@@ -312,7 +364,7 @@ void metadata_remember(struct call *call, struct table *table, struct metadata_f
     forget_text(call, earlier);
     table->metadata = ((const struct cached_text *)item.value)->text;
     cache_put(call->catalog->metadata, call->arena, file.sha256, item);
-    remember_tree(call, &table->place.table, parsed);
+    remember_tree(call, table, parsed);
 }
 
 void metadata_forget(struct call *call, const struct table_row *row)

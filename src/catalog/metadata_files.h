@@ -16,9 +16,13 @@ struct metadata_file {
     struct buffer *text; /* expanded; in the call's arena */
 };
 
-/* Past the cache. `pointer` is in the client's spelling. */
+/* Past the cache, and within the limit on new files. `pointer` is in the client's spelling. */
 MUST_CHECK bool metadata_file_read(struct call *call, const struct warehouse *warehouse, const char *pointer,
                                    struct metadata_file *file, struct error *err);
+
+/* As metadata_parse_after, within the memory for requests. Borrowed from the call's arena. */
+MUST_CHECK struct metadata *metadata_parse_paid(struct call *call, enum metadata_kind kind, struct bytes text,
+                                                const struct metadata *earlier, struct error *err);
 
 /* Where the version after `previous`, which may be NULL, is to go. NULL if the table's properties are
  * invalid. */

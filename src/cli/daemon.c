@@ -14,9 +14,12 @@
 #include "maintenance/runner.h"
 #include "store/migrate.h"
 
-#define HEALTH_LIMITS ((struct http_limits){.connections = 64, .body_bytes = 4096})
+#define HEALTH_LIMITS ((struct http_limits){.connections = 64, .body_bytes = 4096, .transfer_seconds = 5})
 #define LONGEST_RETRY_MS 2000
 #define THREAD_STOP_MS 1000
+
+/* A container pays for its sockets' buffers, which grow to megabytes for a client that does not read. */
+#define UNSENT_BYTES (128 << 10)
 
 static sigset_t stop_signals(void)
 {
@@ -44,7 +47,7 @@ static bool await_stop(int milliseconds)
                         &(struct timespec){milliseconds / 1000, milliseconds % 1000 * 1000000L}) > 0;
 }
 
-static void tune_process(void)
+static void tune_process(const struct settings *settings)
 {
     struct rlimit files;
 
@@ -56,6 +59,23 @@ static void tune_process(void)
     /* Each of malloc's arenas keeps its own free memory, and the default is eight for each of the host's
      * cores. */
     mallopt(M_ARENA_MAX, 4);
+    /* Left alone, these grow to 32 and 64 MB, for each arena. */
+    if (settings->memory_mb && settings->memory_mb < 4096) {
+        mallopt(M_MMAP_THRESHOLD, (int)((settings->memory_mb << 20) / 128));
+        mallopt(M_TRIM_THRESHOLD, (int)((settings->memory_mb << 20) / 64));
+    }
+}
+
+/* Clients must not take the descriptors that the database, the stores and the probes need. */
+static unsigned affordable_connections(const struct settings *settings)
+{
+    struct rlimit files;
+
+    if (getrlimit(RLIMIT_NOFILE, &files) || (rlim_t)settings->max_connections <= files.rlim_cur / 4 * 3)
+        return (unsigned)settings->max_connections;
+    LOG(LEVEL_WARNING, "the limit on open files allows fewer than max_connections",
+        LOG_NUMBER("connections", (unsigned)(files.rlim_cur / 4 * 3)));
+    return (unsigned)(files.rlim_cur / 4 * 3);
 }
 
 static void exit_now(int number UNUSED)
@@ -169,14 +189,16 @@ static void serve(const struct daemon *daemon, struct api *api, struct http_serv
 bool daemon_run(const struct daemon *daemon, struct error *err)
 {
     const struct settings *settings = daemon->settings;
-    struct http_limits limits = {(unsigned)settings->max_connections, (size_t)settings->max_body_mb << 20};
     struct api api = {.is_dev = daemon->is_dev};
     struct http_server *health = NULL;
 
-    tune_process();
+    tune_process(settings);
     if (!routes_check(err) || !(api.catalog = catalog_new(settings, daemon->own_data, err)))
         return false;
 
+    struct http_limits limits = {affordable_connections(settings), (size_t)settings->max_body_mb << 20,
+                                 (int)settings->request_timeout_seconds,
+                                 settings->memory_mb ? UNSENT_BYTES : 0};
     struct setup *setup = setup_new(&api, err);
     struct http_server *server =
         setup ? http_server_start(daemon->listener, api_application(&api), limits, err) : NULL;

@@ -1,15 +1,17 @@
 #include "http/server.h"
 
+#include <limits.h>
 #include <microhttpd.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <poll.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/memory.h"
-#include "base/metrics.h"
 #include "base/text.h"
+#include "http/door.h"
 #include "http/tls.h"
 
 #define STACK_BYTES ((size_t)512 << 10)
@@ -36,18 +38,20 @@ struct http_server {
     struct MHD_Daemon *daemon;
     struct http_application application;
     struct http_limits limits;
-    int socket;
-    atomic_uint connections;
+    struct door *door;
     atomic_uint exchanges;
+    atomic_uint refused_exchanges; /* of those, by their headers */
     atomic_size_t body_bytes;
     atomic_bool draining;
 };
 
 struct exchange {
     struct http_request request;
+    struct visitor *visitor;
     struct error refusal;
     size_t charged_bytes;
     struct deadline skip_until;
+    bool refused_early;
     bool body_unread;
 };
 
@@ -75,10 +79,14 @@ static enum MHD_Result respond(struct http_server *server, struct exchange *exch
     struct http_request *request = &exchange->request;
     const struct http_reply *reply = &request->reply;
 
+    if (!visitor_begin(exchange->visitor, VISIT_SERVED))
+        return MHD_NO;
     server->application.answer(server->application.context, request, &exchange->refusal);
+    if (reply->status == MHD_HTTP_TOO_MANY_REQUESTS)
+        door_hurry(server->door);
 
     struct MHD_Response *response = memory_require(make_response(request));
-    bool crowded = server->connections > server->limits.connections - server->limits.connections / 10;
+    bool crowded = door_count(server->door) > door_comfortable_count(server->door);
 
     for (size_t i = 0; i < reply->header_count; i++)
         MHD_add_response_header(response, reply->headers[i].name, reply->headers[i].value);
@@ -89,6 +97,7 @@ static enum MHD_Result respond(struct http_server *server, struct exchange *exch
 
     enum MHD_Result queued = MHD_queue_response(request->connection, reply->status, response);
     MHD_destroy_response(response);
+    visitor_begin(exchange->visitor, VISIT_SENDING);
     return queued;
 }
 
@@ -109,8 +118,21 @@ static enum MHD_Result begin(struct http_server *server, struct exchange *exchan
     if (server->application.admit(server->application.context, request, &exchange->refusal) &&
         (uint64_t)length > request->body.limit)
         refuse_size(exchange);
+
+    bool is_full =
+        (int)(server->exchanges - server->refused_exchanges) > (int)door_comfortable_count(server->door);
+    if (is_full)
+        error_set(&exchange->refusal, ERR_OVERLOADED, "Too many connections have a request in progress");
+    if (!exchange->refusal.kind) {
+        if (length || http_header(request, MHD_HTTP_HEADER_TRANSFER_ENCODING))
+            visitor_begin(exchange->visitor, VISIT_RECEIVING);
+        return MHD_YES;
+    }
+    server->refused_exchanges++;
+    exchange->refused_early = true;
     exchange->skip_until = deadline_in_ms(LINGER_MS);
-    exchange->body_unread = exchange->refusal.kind && length > SKIPPED_BODY_BYTES;
+    exchange->body_unread = length > (is_full ? 0 : SKIPPED_BODY_BYTES);
+    visitor_begin(exchange->visitor, VISIT_REFUSED);
     return exchange->body_unread ? respond(server, exchange) : MHD_YES;
 }
 
@@ -131,6 +153,7 @@ static enum MHD_Result receive(struct http_server *server, struct exchange *exch
         error_set(&exchange->refusal, ERR_OVERLOADED, "Too many large requests are in progress");
     if (exchange->refusal.kind) {
         buffer_release(body);
+        door_hurry(server->door);
         server->body_bytes -= exchange->charged_bytes;
         exchange->charged_bytes = 0;
         exchange->skip_until = deadline_in_ms(LINGER_MS);
@@ -146,10 +169,17 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     struct exchange *exchange = *state;
 
     if (!exchange) {
+        struct visitor *visitor =
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+
+        if (!visitor_begin(visitor, VISIT_SERVED))
+            return MHD_NO;
+
         struct arena *arena = arena_new();
 
         server->exchanges++;
         *state = exchange = arena_alloc(arena, sizeof *exchange);
+        exchange->visitor = visitor;
         exchange->request = (struct http_request){.arena = arena,
                                                   .connection = connection,
                                                   .method = method,
@@ -164,18 +194,20 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     return chunk.length ? receive(server, exchange, chunk) : respond(server, exchange);
 }
 
+static int socket_of(struct MHD_Connection *connection)
+{
+    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+}
+
 /* Closing with unread input resets the connection, and a client that is still sending would lose the reply.
  */
 static void linger(struct MHD_Connection *connection)
 {
-    struct pollfd client = {
-        .fd = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
-        .events = POLLIN};
+    struct pollfd client = {.fd = socket_of(connection), .events = POLLIN};
     struct deadline deadline = deadline_in_ms(LINGER_MS);
-    char dropped[65536];
 
     while (!deadline_passed(deadline) && poll(&client, 1, deadline_left_ms(deadline)) > 0 &&
-           read(client.fd, dropped, sizeof dropped) > 0)
+           recv(client.fd, NULL, SKIPPED_BODY_BYTES, MSG_TRUNC) > 0)
         continue;
 }
 
@@ -187,8 +219,11 @@ static void on_completed(void *context, struct MHD_Connection *connection, void 
 
     if (!exchange)
         return;
+    visitor_begin(exchange->visitor, exchange->body_unread ? VISIT_REFUSED : VISIT_IDLE);
     if (exchange->body_unread && reason == MHD_REQUEST_TERMINATED_COMPLETED_OK)
         linger(connection);
+    if (exchange->refused_early)
+        server->refused_exchanges--;
     server->body_bytes -= exchange->charged_bytes;
     buffer_release(&exchange->request.body);
     arena_free(exchange->request.arena);
@@ -196,16 +231,22 @@ static void on_completed(void *context, struct MHD_Connection *connection, void 
     server->exchanges--;
 }
 
-static void on_connection(void *context, struct MHD_Connection *connection UNUSED, void **state UNUSED,
+static void on_connection(void *context, struct MHD_Connection *connection, void **visitor,
                           enum MHD_ConnectionNotificationCode event)
 {
     struct http_server *server = context;
 
-    metric_add(METRIC_CONNECTIONS, NO_LABELS, event == MHD_CONNECTION_NOTIFY_STARTED ? 1 : -1);
     if (event == MHD_CONNECTION_NOTIFY_STARTED)
-        server->connections++;
+        *visitor = door_enter(server->door, socket_of(connection));
     else
-        server->connections--;
+        door_leave(server->door, *visitor);
+}
+
+static bool welcome(void *context, int socket, const struct sockaddr *peer, socklen_t length)
+{
+    const struct http_server *server = context;
+
+    return MHD_add_connection(server->daemon, socket, peer, length) == MHD_YES;
 }
 
 /* The library would decode %2F before the path is split, and cut the path at %00. */
@@ -222,17 +263,20 @@ struct http_server *http_server_start(struct listener listener, struct http_appl
         {MHD_OPTION_HTTPS_CERT_CALLBACK2, 0, (void *)tls_present_certificate},
         {MHD_OPTION_HTTPS_PRIORITIES, 0, "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2:-RSA"},
         {MHD_OPTION_END}};
-    unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC;
+    unsigned flags =
+        MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC | MHD_USE_NO_LISTEN_SOCKET;
 
     server->application = application;
     server->limits = limits;
-    server->socket = -1;
+    server->door = door_new((struct door_rules){listener.socket, limits.connections, IDLE_SECONDS * 1000,
+                                                limits.transfer_seconds * 1000, welcome, server});
+    if (limits.unsent_bytes)
+        setsockopt(listener.socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &limits.unsent_bytes, sizeof(int));
     /* clang-format off */
     server->daemon = MHD_start_daemon(
         listener.uses_tls ? flags | MHD_USE_TLS : flags, 0, NULL, NULL,
         on_request, server,
-        MHD_OPTION_LISTEN_SOCKET, listener.socket,
-        MHD_OPTION_CONNECTION_LIMIT, limits.connections,
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)INT_MAX, /* the door keeps to ours */
         MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,
         MHD_OPTION_THREAD_STACK_SIZE, STACK_BYTES,
         MHD_OPTION_NOTIFY_COMPLETED, on_completed, server,
@@ -241,8 +285,11 @@ struct http_server *http_server_start(struct listener listener, struct http_appl
         MHD_OPTION_ARRAY, listener.uses_tls ? tls_options : &tls_options[COUNT_OF(tls_options) - 1],
         MHD_OPTION_END);
     /* clang-format on */
-    if (server->daemon)
+    if (server->daemon) {
+        door_open(server->door);
         return server;
+    }
+    door_free(server->door);
     error_set(err, ERR_INTERNAL, "Cannot start the HTTP server on port %u", listener.port);
     free(server);
     return NULL;
@@ -253,32 +300,15 @@ void http_server_shed_connections(struct http_server *server)
     server->draining = true;
 }
 
-/* Their clients have already sent a request, and would take a reset for an unknown outcome. */
-static void accept_waiting(struct http_server *server)
-{
-    for (unsigned i = 0; i < server->limits.connections; i++) {
-        struct sockaddr_storage peer;
-        socklen_t length = sizeof peer;
-        int client = accept4(server->socket, (struct sockaddr *)&peer, &length, SOCK_CLOEXEC | SOCK_NONBLOCK);
-
-        if (client < 0)
-            return;
-        MHD_add_connection(server->daemon, client, (struct sockaddr *)&peer, length);
-    }
-}
-
 bool http_server_drain(struct http_server *server, struct deadline deadline)
 {
     struct deadline quiet = deadline_in_ms(QUIET_MS);
 
     server->draining = true;
-    server->socket = MHD_quiesce_daemon(server->daemon);
-    accept_waiting(server);
-    /* Refuses new connections at once; the library's thread may still hold the descriptor. */
-    shutdown(server->socket, SHUT_RDWR);
+    door_shut(server->door);
     do
         deadline_back_off(deadline, 20);
-    while ((server->exchanges || (server->connections && !deadline_passed(quiet))) &&
+    while ((server->exchanges || (door_count(server->door) && !deadline_passed(quiet))) &&
            !deadline_passed(deadline));
     return !server->exchanges;
 }
@@ -287,8 +317,8 @@ void http_server_free(struct http_server *server)
 {
     if (!server)
         return;
+    door_stop(server->door);
     MHD_stop_daemon(server->daemon);
-    if (server->socket >= 0)
-        close(server->socket);
+    door_free(server->door);
     free(server);
 }

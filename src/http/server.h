@@ -19,6 +19,8 @@ struct http_application {
 struct http_limits {
     unsigned connections;
     size_t body_bytes;
+    int transfer_seconds; /* how far a body or a reply may fall behind the least rate */
+    int unsent_bytes;     /* of a reply, in the kernel; 0 leaves that to the kernel */
 };
 
 struct http_server;

@@ -299,6 +299,8 @@ FUZZ_TARGET(request)
                                              .max_requests = 8,
                                              .max_connections = 8,
                                              .max_body_values = 16384,
+                                             .request_memory_bytes = 64 << 20,
+                                             .max_metadata_bytes = 16 << 20,
                                              .request_timeout_seconds = 30};
     struct error err = {0};
     struct api api = {catalog_new(&settings, NULL, &err), head_value(arena, input.parts[0].data, "Origin"),

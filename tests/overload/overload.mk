@@ -1,0 +1,35 @@
+# Overload, data races and coverage; docs/promises/overload.md describes them.
+
+.PHONY: test-overload test-races run-racing-tests coverage
+
+test-overload:
+	@scripts/install-packages test
+	@+$(SUBMAKE) all
+	@$(call python,$(TEST_REQUIREMENTS)) -m pytest tests/overload $(PYTEST_FLAGS)
+
+RACES = BUILD=$(BUILD)/races SANITIZE=thread CFLAGS="-O1 -g1"
+RACING_TESTS := $(addprefix tests/api/test_,commits.py compression.py following.py issuer_keys.py revocation.py writers.py) \
+	tests/faults/test_shared_lookups.py tests/overload/test_connections.py
+
+test-races:
+	@scripts/install-packages test
+ifdef SERAC_LONG
+	@SERAC_LONG= $(MAKE) --no-print-directory -j1 test test-overload $(RACES)
+else
+	@+$(SUBMAKE) all $(RACES)
+	@$(MAKE) --no-print-directory run-racing-tests $(RACES)
+endif
+
+run-racing-tests:
+	@$(call python,$(TEST_REQUIREMENTS)) -m pytest $(RACING_TESTS) $(PYTEST_FLAGS)
+
+# Unoptimised, so that each line counts as written.
+COVERED = BUILD=$(BUILD)/coverage CFLAGS="-O0 --coverage -fprofile-update=atomic"
+COVERED_SUITES ?= test test-overload
+
+coverage:
+	@scripts/install-packages coverage
+	@mkdir -p $(BUILD)/coverage/report && find $(BUILD)/coverage -name '*.gcda' -delete
+	@SERAC_LONG= $(MAKE) --no-print-directory -j1 $(COVERED_SUITES) $(COVERED)
+	@gcovr --root . --filter src/ --txt --html-details $(BUILD)/coverage/report/index.html \
+		--fail-under-line 90 $(BUILD)/coverage

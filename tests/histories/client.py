@@ -150,7 +150,8 @@ class Client:
             call.outcome = self._judge(history, call, answer, excuse, is_change=True)
             in_doubt = in_doubt or call.outcome == UNKNOWN
             is_final = 200 <= answer.status < 500 and answer.status != 429
-            if in_doubt and not (is_final and (key or call.outcome == DONE or settled_by(answer))):
+            speaks_for_all = is_final and (key or call.outcome == DONE or (settled_by and settled_by(answer)))
+            if in_doubt and not speaks_for_all:
                 call.outcome = UNKNOWN
             if is_final:
                 break

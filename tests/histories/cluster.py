@@ -25,7 +25,8 @@ SETTINGS = {
 
 
 class LocalWarehouse:
-    share = 0.9
+    share = 0.95  # of the operations
+    namespaces = 4  # in use at once
 
     def __init__(self, directory):
         self.location = location_of(directory)
@@ -41,7 +42,8 @@ class LocalWarehouse:
 class S3Warehouse:
     """Serac reaches it through the proxy, and the checks directly."""
 
-    share = 0.1
+    share = 0.05
+    namespaces = 1
 
     def __init__(self, minio, proxy):
         self._s3, self._bucket = minio.s3(), minio.create_bucket()

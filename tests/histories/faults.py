@@ -123,26 +123,26 @@ class Fault:
     name: str
     lane: str
     strike: Callable
-    times: int = 1  # in a round
+    times: int = 1  # in a round of the long form
     ends_a_replica: bool = False
 
 
 FAULTS = [
     Fault("a replica is killed", "replicas", kill_replica, times=2, ends_a_replica=True),
     Fault("a replica is restarted", "replicas", restart_replica, ends_a_replica=True),
-    Fault("a replica is paused", "replicas", pause_replica, times=2),
-    Fault("a replica's clock is stepped", "replicas", skew_clock),
+    Fault("a replica is paused", "replicas", pause_replica, times=3),
+    Fault("a replica's clock is stepped", "replicas", skew_clock, times=2),
     Fault("a replica's disk is full", "replicas", partial(fail_disk, errno.ENOSPC)),
     Fault("a replica's disk fails", "replicas", partial(fail_disk, errno.EIO)),
     Fault("PostgreSQL crashes", "database", crash_database),
     Fault("PostgreSQL fails over", "database", fail_over),
     Fault("waits for the standby are cancelled", "database", partial(interrupt_waits, "pg_cancel_backend")),
     Fault("sessions end while they wait for the standby", "database", partial(interrupt_waits, "pg_terminate_backend")),
-    Fault("a connection is cut before a change", "database", partial(cut_change, "before")),
-    Fault("a connection is cut during a change", "database", partial(cut_change, "during")),
-    Fault("a connection is cut after a change", "database", partial(cut_change, "after")),
-    Fault("any statement fails", "database", cut_any_statement),
-    Fault("the database is slow", "database", delay_database),
+    Fault("a connection is cut before a change", "database", partial(cut_change, "before"), times=3),
+    Fault("a connection is cut during a change", "database", partial(cut_change, "during"), times=3),
+    Fault("a connection is cut after a change", "database", partial(cut_change, "after"), times=3),
+    Fault("any statement fails", "database", cut_any_statement, times=3),
+    Fault("the database is slow", "database", delay_database, times=2),
     Fault("the store is slow", "store", partial(trouble_store, "slow")),
     Fault("the store is full", "store", partial(trouble_store, "full")),
     Fault("the store fails", "store", partial(trouble_store, "failing")),
@@ -150,5 +150,5 @@ FAULTS = [
     Fault("the store acknowledges late", "store", partial(trouble_store, "late")),
     Fault("the store does not acknowledge", "store", partial(trouble_store, "mute")),
     Fault("the store acts after hanging up", "store", partial(trouble_store, "straggling")),
-    Fault("replies are lost", "clients", lose_replies, times=4),
+    Fault("replies are lost", "clients", lose_replies, times=8),
 ]

@@ -15,7 +15,7 @@ SHED = "shed"
 ANY = "*"
 
 # More would make the tables large, or the search for an order long.
-MOST_CALLS = 400
+MOST_CALLS = 300
 MOST_UNKNOWN = 6
 
 

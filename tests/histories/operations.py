@@ -19,6 +19,7 @@ FACETS = ("token", "head", "stamp", "grant")
 # Some lie in others, and one only begins like another.
 CONTESTED_DIRECTORIES = ("x", "x/y", "xy", "xy/z")
 
+OVERLAP = "overlaps the location of another table"
 DELETES_OLD_FILES = "write.metadata.delete-after-commit.enabled"
 
 
@@ -125,7 +126,7 @@ def create(client, history, name=None, excuse=None, **fields):
 def create_at_a_contested_location(client, history, name=None):
     root = client.cluster.warehouses[history.warehouse].location
     location = f"{root}/{history.name}/{client.dice.choice(CONTESTED_DIRECTORIES)}"
-    create(client, history, name, excuse="overlaps the location of another table", location=location)
+    create(client, history, name, excuse=OVERLAP, location=location)
 
 
 def create_in_two_steps(client, history, name=None):
@@ -211,6 +212,16 @@ def purge(client, history):
     drop(client, history, purges=True)
 
 
+def reuse_a_location(client, history):
+    """A table moves in where another has just been dropped. Neither one's purge may take the other's files."""
+    name = client.dice.choice(BUSY_NAMES)
+    if former := history.seen.get(name):
+        drop(client, history, name, purges=client.dice.random() < 0.5)
+        create(client, history, name, excuse=OVERLAP, location=former["location"])
+        if client.dice.random() < 0.5:
+            drop(client, history, name, purges=True)
+
+
 def _set_grant(client, history, route, event, value):
     name = client.dice.choice(NAMES)
     call = Call(f"{event} on {name}", keys(name, token=ANY), keys(name, grant=value), events=[(event, name)])
@@ -237,7 +248,7 @@ def revoke(client, history):
 OPERATIONS = {
     append: 100,
     transfer: 20,
-    stamp: 20,
+    stamp: 40,
     load: 10,
     load_as_reader: 10,
     list_tables: 2,
@@ -247,6 +258,7 @@ OPERATIONS = {
     rename: 8,
     drop: 2,
     purge: 2,
+    reuse_a_location: 1.5,
     grant: 5,
     revoke: 4,
     drop_namespace: 0.3,

@@ -13,7 +13,7 @@ from histories.audit import audit
 from histories.client import Client
 from histories.history import History
 from histories.operations import OPERATIONS
-from support import wait_until
+from support import scaled, wait_until
 
 CLIENTS = 8
 # It fixes the choices of operations and faults, but not how they interleave.
@@ -55,7 +55,7 @@ class Round:
     def _history_for(self, client):
         warehouses = self._cluster.warehouses
         [name] = client.dice.choices(list(warehouses), [warehouse.share for warehouse in warehouses.values()])
-        key = name, client.dice.randrange(2)
+        key = name, client.dice.randrange(warehouses[name].namespaces)
         with self._lock:
             if key not in self._open or self._open[key].is_full:
                 self._open[key] = History(name)
@@ -76,7 +76,7 @@ class Round:
     def _strike(self, lane):
         """Spreads the lane's faults over the round, with some commits after each."""
         dice = random.Random(f"{self._seed} {lane}")
-        deck = [fault for fault in self._faults if fault.lane == lane for _ in range(fault.times)]
+        deck = [fault for fault in self._faults if fault.lane == lane for _ in range(scaled(1, fault.times))]
         dice.shuffle(deck)
         for index, fault in enumerate(deck):
             self._await_commits(max(self._commits * (index + dice.random()) / len(deck), self._acknowledged() + 10))

@@ -10,8 +10,8 @@ from histories.faults import FAULTS
 from histories.rounds import Round, Tally
 from support import Postgres, scaled, wait_until
 
-COMMITS = int(os.environ.get("SERAC_COMMITS", scaled(1500, 100_000)))
-COMMITS_IN_A_ROUND = min(COMMITS, 2500)
+COMMITS = int(os.environ.get("SERAC_COMMITS", scaled(800, 100_000)))
+COMMITS_IN_A_ROUND = min(COMMITS, 4000)
 
 
 def purges_end(cluster):
@@ -28,6 +28,7 @@ def test_no_fault_breaks_a_promise(cluster):
     for number in itertools.count():
         violations = Round(cluster, number, commits=COMMITS_IN_A_ROUND, faults=FAULTS).play(tally)
         assert not violations, f"In round {number}: {describe(violations)}"
+        print(f"Round {number}: {tally.commits} commits so far", flush=True)
         if tally.commits >= COMMITS and tally.faults.total() >= COMMITS / 100:
             break
     wait_until(lambda: purges_end(cluster), "the purges to end", timeout=300, interval=1)

@@ -9,7 +9,7 @@ from histories.mutants import FIRST_MUTANTS, FURTHER_MUTANTS
 from histories.rounds import Round, Tally
 from support import scaled
 
-MOST_ROUNDS = 200
+MOST_ROUNDS = 50
 
 
 @pytest.mark.parametrize("mutant", FIRST_MUTANTS + scaled([], FURTHER_MUTANTS), ids=lambda mutant: mutant.name)

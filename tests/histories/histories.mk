@@ -1,6 +1,7 @@
 # Histories through faults; docs/promises.md describes them.
 
-.PHONY: test-histories test-histories-sanitize test-mutants test-soak histories-programs lint-histories
+.PHONY: test-histories test-histories-sanitize test-faulty-cluster test-mutants test-soak
+.PHONY: histories-programs lint-histories
 
 CHECKER := $(BUILD)/tests/histories/checker
 HISTORIES = export SERAC_CHECKER=$(abspath $(CHECKER)) && $(call python,$(TEST_REQUIREMENTS)) -m pytest -rP $(PYTEST_FLAGS)
@@ -16,6 +17,15 @@ histories-programs:
 
 test-histories: histories-programs
 	@$(HISTORIES) tests/histories
+
+# The builds are those of test-sanitize and test-races. Mutants and memory mean nothing under a sanitizer.
+test-histories-sanitize: $(CHECKER)
+	@$(MAKE) --no-print-directory test-faulty-cluster CHECKER=$(CHECKER) \
+		BUILD=$(BUILD)/sanitize SANITIZE=address,undefined CFLAGS="-O1 -g"
+	@$(MAKE) --no-print-directory test-faulty-cluster CHECKER=$(CHECKER) $(RACES)
+
+test-faulty-cluster: histories-programs
+	@export SERAC_COMMITS=$(if $(SERAC_LONG),4000,800) && $(HISTORIES) tests/histories/test_histories.py
 
 test-mutants: histories-programs
 	@$(HISTORIES) tests/histories/test_mutants.py

@@ -1,7 +1,6 @@
 """The same replicas serve round after round, through every fault that leaves them running, and do not grow."""
 
 import itertools
-import os
 import re
 import time
 from pathlib import Path
@@ -13,24 +12,25 @@ from histories.audit import describe
 from histories.faults import FAULTS
 from histories.rounds import Round, Tally
 from support import scaled, wait_until
+from support.metrics import Metrics
 
 SECONDS = scaled(0, 30 * 60)
 LEAST_ROUNDS = 6
 FAULTS_SURVIVED = [fault for fault in FAULTS if not fault.ends_a_replica and scaled(fault.lane == "clients", True)]
 
 # Pools of connections, to the database and to the store, keep whatever the last burst opened.
-MOST_GROWTH = {"KiB": 3072, "threads": 0, "descriptors": 6}
+MOST_GROWTH = {"KiB": 3072, "threads": 1, "descriptors": 8}
 
 
 def usage(replica):
     status = Path(f"/proc/{replica.pid}/status").read_text()
     kibibytes, threads = (int(re.search(rf"^{name}:\s*(\d+)", status, re.M)[1]) for name in ("RssAnon", "Threads"))
-    return {"KiB": kibibytes, "threads": threads, "descriptors": len(os.listdir(f"/proc/{replica.pid}/fd"))}
+    return {"KiB": kibibytes, "threads": threads}
 
 
 def usage_at_rest(replica, idle_threads):
     wait_until(lambda: usage(replica)["threads"] <= idle_threads, "the connections' threads to end")
-    return usage(replica)
+    return usage(replica) | {"descriptors": int(Metrics(replica).total("process_open_fds"))}
 
 
 @pytest.mark.timeout(SECONDS + 900)

@@ -165,11 +165,3 @@ bool allowance_pay(struct allowance *allowance, size_t bytes)
     *allowance->refusal = refusal;
     return false;
 }
-
-bool allowance_explain(struct allowance *allowance, struct error *err)
-{
-    if (allowance->refusal)
-        *err = *allowance->refusal;
-    allowance->refusal = NULL;
-    return false;
-}

@@ -40,4 +40,10 @@ MUST_CHECK bool allowance_spend_now(struct allowance *allowance, size_t bytes, s
 bool allowance_pay(struct allowance *allowance, size_t bytes);
 
 /* After a failure: puts that refusal, if there was one, in its place. Always false. */
-bool allowance_explain(struct allowance *allowance, struct error *err);
+static inline bool allowance_explain(struct allowance *allowance, struct error *err)
+{
+    if (allowance->refusal)
+        *err = *allowance->refusal;
+    allowance->refusal = NULL;
+    return false;
+}

@@ -1,19 +1,29 @@
 """Clients that are idle, slow or patient."""
 
+import http.client
+import json
 import resource
 import select
 import socket
 import threading
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from urllib.parse import urlsplit
 
-from support import wait_until
+from support import Reply, wait_until
 
 
 def head(server, method, path, length=0, *, signed_in=True):
     token = f"Authorization: Bearer {server.token}\r\n" if signed_in else ""
     return f"{method} {path} HTTP/1.1\r\nHost: serac\r\n{token}Content-Length: {length}\r\n\r\n".encode()
+
+
+def unchecked(server, method, path, body=None):
+    """Without the harness's checks, which cost more than Serac does on a reply of megabytes."""
+    with closing(http.client.HTTPConnection(urlsplit(server.url).netloc, timeout=300)) as connection:
+        connection.request(method, path, body and json.dumps(body), {"Authorization": f"Bearer {server.token}"})
+        response = connection.getresponse()
+        return Reply(method, path, response.status, response.headers, response.read())
 
 
 def was_closed(connection):

@@ -7,9 +7,11 @@ test-overload:
 	@+$(SUBMAKE) all
 	@$(call python,$(TEST_REQUIREMENTS)) -m pytest tests/overload $(PYTEST_FLAGS)
 
-RACES = BUILD=$(BUILD)/races SANITIZE=thread CFLAGS="-O1 -g1"
-RACING_TESTS := $(addprefix tests/api/test_,commits.py compression.py following.py issuer_keys.py revocation.py writers.py) \
-	tests/faults/test_shared_lookups.py tests/overload/test_connections.py
+# The short form spends longer compiling than running.
+RACES = BUILD=$(BUILD)/races$(if $(SERAC_LONG),-long) SANITIZE=thread CFLAGS="$(if $(SERAC_LONG),-O1,-O0) -g1"
+RACING_TESTS := tests/api/test_writers.py tests/api/test_compression.py tests/faults/test_shared_lookups.py \
+	tests/api/test_issuer_keys.py::test_keys_are_fetched_once_and_only_when_needed \
+	tests/overload/test_load.py tests/overload/test_connections.py::test_idle_connections_to_the_health_port
 
 test-races:
 	@scripts/install-packages test

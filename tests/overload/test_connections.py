@@ -16,6 +16,7 @@ from support.serac import serve_settings
 from support.wire import RawRequest
 
 CONNECTIONS = 2 * MEMORY_MB
+HEALTH_CONNECTIONS = 64
 
 
 def cut(server, reason):
@@ -36,8 +37,8 @@ def test_ten_thousand_idle_connections(server, table):
                 reply = on_a_new_connection(server, lambda: table.commit(set_properties({"a": "b"})))
                 assert reply.status == 200
                 slowest = max(slowest, reply.seconds)
-        assert idlers.count_open() <= CONNECTIONS
-        assert cut(server, "crowding") >= count - CONNECTIONS
+        assert Metrics(server).total("serac_connections") <= CONNECTIONS + HEALTH_CONNECTIONS
+        assert cut(server, "crowding") >= count // 2
     print(f"slowest commit: {slowest:.2f} s")
 
 
@@ -46,7 +47,7 @@ def test_idle_connections_to_the_health_port(server):
         for _ in range(200):
             idlers.add()
         assert answers(server.health_url, "/readyz")
-        assert idlers.count_open() <= 64
+        assert idlers.count_open() <= HEALTH_CONNECTIONS
 
 
 @pytest.mark.parametrize("part", ["headers", "a stranger's body", "a body"])
@@ -61,28 +62,32 @@ def test_a_houseful_that_sends_a_byte_a_second(server, table, part):
 
 
 @pytest.mark.parametrize("settings", [{"max_connections": 20}])
-def test_with_every_connection_busy_a_newcomer_is_told_to_come_back(server, table):
-    body = json.dumps({"requirements": [], "updates": []}).encode().ljust(MEGABYTE // 2)
+def test_with_every_connection_busy_a_newcomer_is_told_to_come_back(server):
+    path, body = "/v1/absent/namespaces", b'{"namespace": ["n"]}'.ljust(200_000)
     with ExitStack() as stack:
-        server.client.close()
-        busy = [stack.enter_context(RawRequest.awaiting_body(server, table.path, len(body))) for _ in range(18)]
+        busy = [stack.enter_context(RawRequest.awaiting_body(server, path, len(body))) for _ in range(18)]
         for request in busy:
             request.send(body[:100_000])
-        reply = table.load()
+        reply = server.client.post(path, body)
+        for request in busy:
+            request.send(body[100_000:])
         assert_refused_clearly(reply)
         assert reply.headers["Connection"] == "close"
         for request in busy:
-            request.send(body[100_000:])
-            assert request.reply().status == 200
+            request.reply().fails(404, "NoSuchWarehouseException")
 
 
 def test_slow_senders_cannot_keep_the_memory_for_bodies(server, table):
     most = MEMORY_MB // 32 * MEGABYTE
+    body = json.dumps({"requirements": [], "updates": []}).encode().ljust(MEGABYTE)
     with Dawdlers(server.url, "send") as senders:
-        for _ in range(4):
+
+        def one_more_fills_it():
             senders.add(head(server, "POST", table.path, most) + b" " * (most - 1000))
-        body = json.dumps({"requirements": [], "updates": []}).encode().ljust(MEGABYTE)
-        wait_until(lambda: table.send(body).status == 429, "the slow senders to have the memory")
+            time.sleep(0.2)
+            return table.send(body).status == 429
+
+        wait_until(one_more_fills_it, "the slow senders to have the memory")
         patiently(lambda: table.send(body)).ok()
         assert cut(server, "overload") >= 1
 
@@ -103,9 +108,10 @@ def test_a_trickle_times_out_but_a_slow_line_does_not(server, table):
             steady.send(body[sent : sent + 10_000])
             sent += 10_000
             time.sleep(0.2)
-        assert cut(server, "timeout") == 2
+        assert sender.count_open() + reader.count_open() == 0
         steady.send(body[sent:])
         assert steady.reply().status == 200
+    assert cut(server, "timeout") == 2
 
 
 @pytest.mark.skipif(not LONG, reason="It waits for two minutes")

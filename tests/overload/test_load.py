@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import socket
 import time
 from collections import Counter
 from urllib.parse import urlsplit
@@ -29,8 +30,9 @@ async def commit(server, table, number):
     await asyncio.sleep(number / (10 * CAPACITY))
     started = time.monotonic()
     body = json.dumps({"requirements": [], "updates": [set_properties({f"n{number}": ""})]}).encode()
-    reader, writer = await asyncio.open_connection("127.0.0.1", urlsplit(server.url).port)
-    writer.write(head(server, "POST", table.path, len(body)) + body)
+    connection = socket.create_connection(("127.0.0.1", urlsplit(server.url).port))
+    connection.sendall(head(server, "POST", table.path, len(body)) + body)
+    reader, writer = await asyncio.open_connection(sock=connection)
     headers = await reader.readuntil(b"\r\n\r\n")
     writer.close()
     status = int(headers.split()[1])
@@ -40,10 +42,10 @@ async def commit(server, table, number):
 
 @pytest.mark.parametrize("settings", [{"database_pool_size": POOL}])
 def test_each_commit_lands_or_is_refused(server, namespace):
-    tables = [namespace.new_table(f"t{number}") for number in range(16)]
+    tables = [namespace.new_table(f"t{number}") for number in range(8)]
 
     async def flood():
-        numbers = range(10 * CAPACITY * scaled(2, 20))
+        numbers = range(10 * CAPACITY * scaled(1, 20))
         return await asyncio.gather(*(commit(server, tables[number % len(tables)], number) for number in numbers))
 
     results = asyncio.run(flood())

@@ -5,7 +5,8 @@ CFLAGS ?= -O2 -g
 
 # Includes point down this list only.
 LAYERS := cli api maintenance catalog auth store storage iceberg http base
-LIBRARIES := libmicrohttpd jansson libpq libcurl libcrypto zlib libzstd expat inih uuid cjose gnutls krb5 krb5-gssapi
+LIBRARIES := libmicrohttpd jansson libpq libcurl libcrypto zlib libzstd expat inih uuid cjose gnutls krb5 krb5-gssapi \
+	snappy libmurmurhash
 
 SOURCES := $(wildcard $(LAYERS:%=src/%/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
@@ -23,7 +24,7 @@ MODE := -O2 $(FORTIFY) -fstack-protector-strong -fstack-clash-protection
 endif
 PREPROCESS = -std=gnu11 -D_GNU_SOURCE -Isrc -I$(BUILD) $(shell pkg-config --cflags $(LIBRARIES)) $(CPPFLAGS)
 COMPILE = $(CC) $(PREPROCESS) $(WARNINGS) -fPIE $(MODE) $(CFLAGS) -pthread -MMD -MP
-LINK = $(LDFLAGS) -pie -Wl,-z,relro,-z,now,-z,noexecstack $(shell pkg-config --libs $(LIBRARIES)) -lm
+LINK = $(LDFLAGS) -pie -Wl,-z,relro,-z,now,-z,noexecstack $(shell pkg-config --libs $(LIBRARIES)) -lunistring -lm
 
 .PHONY: all run clean
 .DELETE_ON_ERROR:

@@ -760,6 +760,7 @@ components:
           description: More roots in the same store, where tables may also lie.
         storage: {$ref: "#/components/schemas/Storage"}
         purge-grace-seconds: {type: integer, minimum: 0, default: 604800}
+        scan-planning-mode: {enum: [client, server], description: Without it each engine chooses.}
     WarehouseSettings:
       $ref: "#/components/schemas/WarehouseFields"
       unevaluatedProperties: false

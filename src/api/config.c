@@ -56,7 +56,11 @@ static bool get_config(struct request *req, struct error *err)
     if (!request_query(req, "warehouse", &wanted, err) ||
         !(wanted && !strchr(wanted, '/') ? find_by_name : find_unnamed)(req, wanted, &place, err))
         return false;
-    return reply_new_json(req, json_pack("{s:{}, s:{s:s}, s:o, s:s}", "defaults", "overrides", "prefix",
+
+    /* PyIceberg looks only here. A warehouse that cannot be used says so on its other routes. */
+    const struct warehouse *warehouse = warehouse_open(&req->call, &place, &(struct error){0});
+    return reply_new_json(req, json_pack("{s:{s:s*}, s:{s:s}, s:o, s:s}", "defaults", PLANNING_MODE,
+                                         warehouse ? warehouse->planning_mode : NULL, "overrides", "prefix",
                                          place.name.warehouse, "endpoints", endpoints(req->arena),
                                          "idempotency-key-lifetime", "PT1H"));
 }

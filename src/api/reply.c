@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/json.h"
-#include "catalog/delegation.h"
+#include "catalog/plans.h"
 
 #define LEAST_COMPRESSED_BYTES ((size_t)16 << 10)
 
@@ -114,14 +114,21 @@ static bool prefers_signing(const struct request *req)
     return asked && strcasestr(asked, "remote-signing") && !strcasestr(asked, "vended-credentials");
 }
 
+const struct delegation *reply_delegation(struct request *req, const struct table *table, struct error *err)
+{
+    struct client_traits client = {prefers_signing(req), request_client_refreshes(req)};
+
+    return catalog_planning_mode(&req->call, table, &client.planning_mode, err)
+               ? delegation_for(&req->call, &table->place, table->warehouse, client, err)
+               : NULL;
+}
+
 bool reply_table(struct request *req, const struct table *table, enum snapshot_mode mode, struct error *err)
 {
     if (table->place.name.kind == METADATA_VIEW)
         return reply_version(req, table);
 
-    struct client_traits client = {prefers_signing(req), request_client_refreshes(req)};
-    const struct delegation *delegation =
-        delegation_for(&req->call, &table->place, table->warehouse, client, err);
+    const struct delegation *delegation = reply_delegation(req, table, err);
     if (!delegation)
         return false;
 

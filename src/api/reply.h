@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/request.h"
+#include "catalog/delegation.h"
 #include "catalog/metadata_files.h"
 
 bool reply_nothing(struct request *req);
@@ -17,6 +18,10 @@ bool reply_new_json(struct request *req, json_t *json);
 
 /* A CommitTableResponse, or a LoadViewResult. */
 bool reply_version(struct request *req, const struct table *table);
+
+/* What this caller, with this client, is told about reaching the table's files. */
+MUST_CHECK const struct delegation *reply_delegation(struct request *req, const struct table *table,
+                                                     struct error *err);
 
 /* A LoadTableResult, with what the caller needs to reach the files, or a LoadViewResult. */
 MUST_CHECK bool reply_table(struct request *req, const struct table *table, enum snapshot_mode mode,

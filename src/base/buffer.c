@@ -1,6 +1,7 @@
 #include "base/buffer.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,6 +16,11 @@
 struct bytes bytes_of(const char *text)
 {
     return (struct bytes){text, strlen(text)};
+}
+
+bool bytes_equal(struct bytes a, struct bytes b)
+{
+    return a.length == b.length && (!a.length || memcmp(a.data, b.data, a.length) == 0);
 }
 
 void buffer_release(struct buffer *buffer)
@@ -82,6 +88,13 @@ void buffer_add(struct buffer *buffer, const char *text)
     buffer_append(buffer, text, strlen(text));
 }
 
+void buffer_add_number(struct buffer *buffer, int64_t number)
+{
+    char text[sizeof "-9223372036854775808"];
+
+    buffer_append(buffer, text, (size_t)snprintf(text, sizeof text, "%" PRId64, number));
+}
+
 void buffer_printf(struct buffer *buffer, const char *format, ...)
 {
     va_list arguments;
@@ -94,23 +107,32 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
     free(text);
 }
 
-void buffer_add_json_string(struct buffer *buffer, const char *text)
+static bool is_plain(unsigned char c)
+{
+    return c >= ' ' && c < 0x80 && c != '"' && c != '\\';
+}
+
+void buffer_add_json_bytes(struct buffer *buffer, struct bytes text)
 {
     size_t plain = 0;
 
     /* Nearly every string needs no escape, and jansson takes ten times as long to find that out. */
-    while ((unsigned char)text[plain] >= ' ' && text[plain] != '"' && text[plain] != '\\' &&
-           !(text[plain] & 0x80))
+    while (plain < text.length && is_plain((unsigned char)text.data[plain]))
         plain++;
-    if (text[plain]) {
-        json_auto_t *string = json_string_nocheck(text);
+    if (plain < text.length) {
+        json_auto_t *string = json_stringn_nocheck(text.data, text.length);
 
         buffer_add_json(buffer, string);
         return;
     }
     buffer_add(buffer, "\"");
-    buffer_append(buffer, text, plain);
+    buffer_append(buffer, text.data, text.length);
     buffer_add(buffer, "\"");
+}
+
+void buffer_add_json_string(struct buffer *buffer, const char *text)
+{
+    buffer_add_json_bytes(buffer, bytes_of(text));
 }
 
 static int append_dumped(const char *data, size_t length, void *buffer)

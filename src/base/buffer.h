@@ -16,6 +16,7 @@ struct bytes {
 };
 
 struct bytes bytes_of(const char *text);
+bool bytes_equal(struct bytes a, struct bytes b);
 
 #define BUFFER_DEFAULT_LIMIT ((size_t)1 << 30)
 
@@ -47,10 +48,12 @@ void buffer_clear(struct buffer *buffer);
 
 void buffer_append(struct buffer *buffer, const void *data, size_t length);
 void buffer_add(struct buffer *buffer, const char *text);
+void buffer_add_number(struct buffer *buffer, int64_t number);
 void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
 
 /* A quoted, escaped JSON string. `text` must be UTF-8. */
 void buffer_add_json_string(struct buffer *buffer, const char *text);
+void buffer_add_json_bytes(struct buffer *buffer, struct bytes text);
 
 /* Compact JSON of any type. */
 void buffer_add_json(struct buffer *buffer, const json_t *json);

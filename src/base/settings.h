@@ -35,6 +35,9 @@ struct settings {
     const char *log_format;
     int64_t max_body_mb;
     int64_t cache_mb;
+    int64_t manifest_cache_mb;
+    int64_t max_plans;
+    int64_t plan_page_files;
     int64_t max_requests;
     int64_t max_connections;
     int64_t request_timeout_seconds;

@@ -6,6 +6,7 @@
 #include "auth/issuer.h"
 #include "base/json.h"
 #include "base/memory.h"
+#include "catalog/plan_slots.h"
 
 #define FEED_CACHE_BYTES ((size_t)1 << 20)
 
@@ -23,16 +24,19 @@ struct catalog *catalog_new(const struct settings *settings, const char *own_dat
         .database = database,
         .request_memory = budget_new(settings->request_memory_bytes),
         .metadata = cache_new((size_t)settings->cache_mb << 20),
+        .manifests = cache_new((size_t)settings->manifest_cache_mb << 20),
         .warehouses = cache_new(settings->side_cache_bytes),
         .delegations = cache_new(settings->side_cache_bytes),
         .rights = cache_new(settings->side_cache_bytes),
         .feed_bounds = cache_new(FEED_CACHE_BYTES),
         .sign_in = sign_in_new(settings),
         .clients = clients_new(),
+        .plan_slots = plan_slots_new(settings),
         .commit_queues = queues_new(),
         .admission = admission_new(MIN(settings->max_requests, settings->max_connections)),
     };
     cache_overflow_into(catalog->metadata, catalog->request_memory);
+    cache_overflow_into(catalog->manifests, catalog->request_memory);
     sem_init(&catalog->job_queued, false, 0);
     return catalog;
 }
@@ -43,6 +47,7 @@ void catalog_free(struct catalog *catalog)
         return;
     sem_destroy(&catalog->job_queued);
     admission_free(catalog->admission);
+    plan_slots_free(catalog->plan_slots);
     queues_free(catalog->commit_queues);
     clients_free(catalog->clients);
     sign_in_free(catalog->sign_in);
@@ -50,6 +55,7 @@ void catalog_free(struct catalog *catalog)
     cache_free(catalog->rights);
     cache_free(catalog->delegations);
     cache_free(catalog->warehouses);
+    cache_free(catalog->manifests);
     cache_free(catalog->metadata);
     budget_free(catalog->request_memory);
     database_free(catalog->database);
@@ -61,6 +67,7 @@ void catalog_measure(struct catalog *catalog)
     database_measure(catalog->database);
     budget_measure(catalog->request_memory);
     cache_measure(catalog->metadata, "metadata");
+    cache_measure(catalog->manifests, "manifests");
     cache_measure(catalog->warehouses, "warehouses");
     cache_measure(catalog->delegations, "credentials");
     cache_measure(catalog->rights, "grants");

@@ -18,6 +18,7 @@ struct catalog {
     struct database *database;
     struct budget *request_memory;
     struct cache *metadata;
+    struct cache *manifests;
     struct cache *warehouses;
     struct cache *delegations;
     struct cache *rights;
@@ -26,6 +27,7 @@ struct catalog {
     struct clients *clients;
     struct queues *commit_queues;
     struct admission *admission;
+    struct plan_slots *plan_slots;
     sem_t job_queued; /* spares this replica's runner the wait for its next poll */
 };
 

@@ -19,6 +19,7 @@ struct vending {
     const struct place *place;
     const struct warehouse *warehouse;
     bool refreshes;
+    const char *planning_mode;
     bool vends;
     bool signs;
     bool writable;
@@ -118,8 +119,13 @@ static bool make_delegation(void *context, struct cache_item *item, struct error
         return false;
     if (vending->signs)
         add_signing(vending, config, &tail);
+
+    /* A copy, since the credential's entry shares the settings. */
+    json_auto_t *table_config = json_copy(config);
+    if (vending->planning_mode)
+        json_object_set_new(table_config, PLANNING_MODE, json_string(vending->planning_mode));
     buffer_add(&tail, ",\"config\":");
-    buffer_add_json(&tail, config);
+    buffer_add_json(&tail, table_config);
     buffer_add(&tail, ",");
 
     size_t credentials_at = tail.length;
@@ -173,14 +179,18 @@ const struct delegation *delegation_for(struct call *call, const struct place *p
                                         struct error *err)
 {
     const struct storage *storage = warehouse->storage;
-    struct vending vending = {call, place, warehouse, client.refreshes};
+    struct vending vending = {call, place, warehouse, client.refreshes, client.planning_mode};
 
     if (delegation_reaches_files(call, place)) {
         vending.signs = client.prefers_signing ? storage_can_sign(storage) : storage_signs(storage);
         vending.vends = storage_vends(storage) && !vending.signs;
         vending.writable = catalog_allows(call, place, ON_TABLE, PRIVILEGE_WRITE);
     }
-    return cache_get(call->catalog->delegations, call->arena, cache_key(&vending),
+
+    const char *key = cache_key(&vending);
+    if (client.planning_mode)
+        key = text_join(call->arena, STRINGS(client.planning_mode, key), " ");
+    return cache_get(call->catalog->delegations, call->arena, key,
                      (struct cache_loader){make_delegation, &vending}, call->deadline, err);
 }
 

@@ -17,6 +17,7 @@ struct delegation {
 struct client_traits {
     bool prefers_signing; /* matters where the warehouse vends: one that signs does so for every client */
     bool refreshes;       /* it can be told where to get the next credential */
+    const char *planning_mode; /* what to tell it; may be NULL */
 };
 
 #define PLAIN_CLIENT ((struct client_traits){.refreshes = true})

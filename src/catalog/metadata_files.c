@@ -20,6 +20,7 @@
 struct cached_text {
     char *allocation;
     struct bytes text;
+    bool mentions_planning;
 };
 
 /* Keyed by table, not by hash, so that the next version can share what has not changed. */
@@ -117,10 +118,15 @@ const char *metadata_file_name(struct arena *arena, const struct metadata *metad
 {
     const char *codec = metadata_property(metadata, CODEC_PROPERTY);
     const char *directory = metadata_property(metadata, "write.metadata.path");
+    const char *planning = metadata_property(metadata, PLANNING_MODE);
     bool gzips = text_equal_ignoring_case(codec, "gzip");
 
     if (codec && !gzips && !text_equal_ignoring_case(codec, "none")) {
         error_set(err, ERR_BAD_REQUEST, "Invalid " CODEC_PROPERTY " '%s': use none or gzip", codec);
+        return NULL;
+    }
+    if (planning && !planning_mode_named(planning)) {
+        error_set(err, ERR_BAD_REQUEST, "Invalid " PLANNING_MODE " '%.100s': use client or server", planning);
         return NULL;
     }
     return location_join(
@@ -168,6 +174,8 @@ static struct cache_item text_item(struct buffer *buffer)
 
     cached->allocation = memory_resize(buffer->data, buffer->length + 1);
     cached->text = bytes_without_bom((struct bytes){cached->allocation, buffer->length});
+    cached->mentions_planning =
+        memmem(cached->text.data, cached->text.length, PLANNING_MODE, strlen(PLANNING_MODE));
     *buffer = (struct buffer){0};
     return (struct cache_item){.value = cached, .release = release_text, .bytes = cached->text.length};
 }
@@ -271,6 +279,7 @@ bool metadata_load_text(struct call *call, struct table *table, enum snapshot_mo
     if (!cached)
         return false;
     table->metadata = cached->text;
+    table->mentions_planning = cached->mentions_planning;
     return confirm_file(call, table, err);
 }
 
@@ -360,9 +369,11 @@ void metadata_remember(struct call *call, struct table *table, struct metadata_f
                        struct metadata *parsed, const struct table_row *earlier)
 {
     struct cache_item item = text_item(file.text);
+    const struct cached_text *cached = item.value;
 
     forget_text(call, earlier);
-    table->metadata = ((const struct cached_text *)item.value)->text;
+    table->metadata = cached->text;
+    table->mentions_planning = cached->mentions_planning;
     cache_put(call->catalog->metadata, call->arena, file.sha256, item);
     remember_tree(call, table, parsed);
 }

@@ -9,6 +9,7 @@ struct table {
     struct place place;
     const struct warehouse *warehouse;
     struct bytes metadata;
+    bool mentions_planning; /* that text may have the property PLANNING_MODE */
 };
 
 struct metadata_file {

@@ -42,6 +42,20 @@ bool warehouse_roots(struct arena *arena, const json_t *definition, struct strin
     return true;
 }
 
+const char *planning_mode_named(const char *text)
+{
+    if (text_equal_ignoring_case(text, "server"))
+        return "server";
+    return text_equal_ignoring_case(text, "client") ? "client" : NULL;
+}
+
+static bool read_planning_mode(const json_t *definition, struct warehouse *warehouse, struct error *err)
+{
+    warehouse->planning_mode = planning_mode_named(field_text(definition, PLANNING_MODE));
+    return warehouse->planning_mode || !field_get(definition, PLANNING_MODE) ||
+           fail(err, ERR_BAD_REQUEST, "Field '" PLANNING_MODE "' must be client or server");
+}
+
 static void release_storage(void *storage)
 {
     storage_free(storage);
@@ -54,6 +68,7 @@ struct warehouse *warehouse_from_json(const struct catalog *catalog, struct aren
     json_t *settings = NULL;
 
     if (!warehouse_roots(arena, definition, &warehouse->roots, err) ||
+        !read_planning_mode(definition, warehouse, err) ||
         !field_optional(field_object, definition, "storage", &settings, err))
         return NULL;
 

@@ -5,12 +5,18 @@
 #include "store/place.h"
 #include "store/warehouses.h"
 
+#define PLANNING_MODE "scan-planning-mode"
+
 struct warehouse {
     const char *revision;
     const char *location; /* as the administrator spelt it */
     struct strings roots; /* canonical; the location first */
     const struct storage *storage;
+    const char *planning_mode; /* NULL leaves it to clients */
 };
+
+/* "client" or "server", from any letter case; NULL for other text, and for NULL. */
+const char *planning_mode_named(const char *text);
 
 /* From the JSON that the management API takes, secrets included. It lives in the arena. */
 MUST_CHECK struct warehouse *warehouse_from_json(const struct catalog *catalog, struct arena *arena,

@@ -24,7 +24,7 @@ static bool read_definition(struct call *call, const char *name, const json_t *r
                             struct definition *definition, struct error *err)
 {
     static const char *const fields[] = {
-        "name", "location", "extra-locations", "storage", "purge-grace-seconds", NULL};
+        "name", "location", "extra-locations", "storage", "purge-grace-seconds", PLANNING_MODE, NULL};
 
     definition->grace_seconds = DEFAULT_GRACE_SECONDS;
     if (!name_check_warehouse(name, err) || !fields_only(request, fields, err) ||
@@ -47,10 +47,11 @@ static bool read_definition(struct call *call, const char *name, const json_t *r
         if (!json_is_null(value))
             json_object_set(storage_field_is_secret(field) ? definition->secrets : storage, field, value);
     definition->shown =
-        arena_json(call->arena, json_pack("{s:s, s:s, s:o, s:o, s:I}", "name", name, "location",
+        arena_json(call->arena, json_pack("{s:s, s:s, s:o, s:o, s:I, s:s*}", "name", name, "location",
                                           definition->warehouse->location, "extra-locations",
                                           extras ? json_incref(extras) : json_array(), "storage", storage,
-                                          "purge-grace-seconds", (json_int_t)definition->grace_seconds));
+                                          "purge-grace-seconds", (json_int_t)definition->grace_seconds,
+                                          PLANNING_MODE, definition->warehouse->planning_mode));
     if (json_object_size(definition->secrets) && !call->catalog->settings->secret_key.count)
         return fail(err, ERR_BAD_REQUEST, "Storage secrets cannot be kept until the server has a secret_key");
     return true;

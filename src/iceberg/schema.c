@@ -72,6 +72,11 @@ static void add_path(const struct column *column, struct column_path *path)
              column->name);
 }
 
+struct type column_type(const struct column *column)
+{
+    return (struct type){column->kind, column->size, column->scale};
+}
+
 struct column_path column_path(const struct column *column)
 {
     struct column_path path = {""};
@@ -180,6 +185,8 @@ static bool describe_column(struct reader *reader, struct column *column, json_t
     if (type.kind == TYPE_UNKNOWN && column->required)
         return fail(err, ERR_BAD_REQUEST, "A column of type unknown cannot be required");
     column->kind = type.kind;
+    column->size = type.size;
+    column->scale = type.scale;
     column->has_initial_default = field_get(field, "initial-default");
     add_identity(reader->identity, column, &type, field);
     return index_column(reader, column, slot, err);

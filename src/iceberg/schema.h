@@ -11,6 +11,8 @@ struct column {
     int32_t fresh_id; /* set by schema_renumber */
     const char *name;
     enum type_kind kind;
+    int32_t size; /* these two as in struct type */
+    int32_t scale;
     bool required;
     bool has_initial_default;
     bool in_collection; /* somewhere below a list or map */
@@ -47,6 +49,8 @@ void schema_renumber(struct schema *schema);
 /* NULL if there is none. A name is dotted, and may leave out "element" or "value" before a struct's field. */
 const struct column *schema_column(const struct schema *schema, int64_t id);
 const struct column *schema_column_named(const struct schema *schema, const char *name);
+
+struct type column_type(const struct column *column);
 
 /* A dotted name for messages: a long one is cut. */
 struct column_path {

@@ -8,7 +8,8 @@
 #define TRUNCATABLE (OF(INT) | OF(LONG) | OF(DECIMAL) | OF(STRING) | OF(BINARY))
 #define HASHABLE (TRUNCATABLE | TIMESTAMPS | OF(DATE) | OF(TIME) | OF(UUID) | OF(FIXED))
 
-static const struct transform {
+/* In the order of their kinds. */
+static const struct transform_row {
     const char *name;
     bool has_width;
     unsigned source_kinds;
@@ -30,11 +31,9 @@ static bool is_width(const char *text)
     return digits > 0 && text_equal(text + 1 + digits, "]");
 }
 
-static const struct transform *find_transform(const json_t *field)
+static const struct transform_row *find_named(const char *text)
 {
-    const char *text = field_text(field, "transform");
-
-    for (const struct transform *row = transforms; row < transforms + COUNT_OF(transforms); row++) {
+    for (const struct transform_row *row = transforms; row < transforms + COUNT_OF(transforms); row++) {
         size_t length = strlen(row->name);
 
         if (strncasecmp(text, row->name, length) == 0 &&
@@ -44,9 +43,29 @@ static const struct transform *find_transform(const json_t *field)
     return NULL;
 }
 
+static const struct transform_row *find_transform(const json_t *field)
+{
+    return find_named(field_text(field, "transform"));
+}
+
+struct transform transform_parse(const char *text)
+{
+    const struct transform_row *row = find_named(text);
+    long long width = row && row->has_width ? strtoll(strchr(text, '[') + 1, NULL, 10) : 0;
+
+    if (!row || (row->has_width && (width < 1 || width > INT32_MAX)))
+        return (struct transform){TRANSFORM_UNKNOWN};
+    return (struct transform){(enum transform_kind)(row - transforms), (int32_t)width};
+}
+
+bool transform_takes(struct transform transform, enum type_kind source)
+{
+    return transform.kind != TRANSFORM_UNKNOWN && transforms[transform.kind].source_kinds & 1u << source;
+}
+
 bool transform_tidy(json_t *field, struct error *err)
 {
-    const struct transform *transform = find_transform(field);
+    const struct transform_row *transform = find_transform(field);
     const char *text = field_text(field, "transform");
     const char *bracket = strchrnul(text, '[');
     long long width = is_width(bracket) ? strtoll(bracket + 1, NULL, 10) : 1;
@@ -74,7 +93,7 @@ bool transform_require_known(const json_t *field, struct error *err)
 
 bool transform_check_source(const json_t *field, const struct schema *schema, struct error *err)
 {
-    const struct transform *transform = find_transform(field);
+    const struct transform_row *transform = find_transform(field);
     int32_t id = (int32_t)record_int(field, "source-id");
     const struct column *source = schema_column(schema, id);
 

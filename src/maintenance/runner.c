@@ -8,6 +8,7 @@
 #include "base/metrics.h"
 #include "maintenance/purge.h"
 #include "store/events.h"
+#include "store/plans.h"
 
 #define TIDY_EVERY_MS 60000
 
@@ -26,16 +27,16 @@ static bool take_turn(struct runner *runner, bool *more, struct error *err)
     struct job_rows leased;
 
     if (deadline_passed(runner->next_tidy)) {
-        bool more_events;
+        bool more_events, more_plans;
         int64_t overdue;
 
         if (!store_count_overdue_jobs(call_db(&call), &overdue, err) ||
-            !store_tidy(call_db(&call), more, err) ||
+            !store_tidy(call_db(&call), more, err) || !store_tidy_plans(call_db(&call), &more_plans, err) ||
             !store_tidy_events(call_db(&call), runner->catalog->settings->event_retention_days, &more_events,
                                err))
             return false;
         metric_set(METRIC_JOBS_OVERDUE, NO_LABELS, (double)overdue);
-        *more = *more || more_events;
+        *more = *more || more_events || more_plans;
         runner->next_tidy = deadline_in_ms(*more ? 0 : TIDY_EVERY_MS);
     }
     if (!store_lease_purge(call_db(&call), &leased, err))

@@ -10,3 +10,9 @@ typedef bool fan_out_call(const void *context, const char *item, struct deadline
 /* One call for each item, on several threads. None starts after one has failed; the error is the first. */
 MUST_CHECK bool fan_out(fan_out_call *call, const void *context, struct strings items,
                         struct deadline deadline, struct error *err);
+
+typedef bool fan_out_step(void *context, size_t index, struct error *err);
+
+/* The same for `count` numbered steps, on at most `threads` threads, the caller's among them. */
+MUST_CHECK bool fan_out_numbered(fan_out_step *step, void *context, size_t count, size_t threads,
+                                 struct error *err);

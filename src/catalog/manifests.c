@@ -1,0 +1,181 @@
+#include "catalog/manifests.h"
+
+#include <sys/param.h>
+
+#include "base/json.h"
+#include "base/kept.h"
+#include "base/location.h"
+#include "storage/fan_out.h"
+
+#define MAX_STORED_BYTES ((size_t)256 << 20)
+
+/* What is fetched at once. Decoded, it takes several times as much. */
+#define WINDOW_FILES 8
+#define WINDOW_STORED_BYTES ((int64_t)16 << 20)
+
+/* One file. It has an arena of its own, since another thread may read it. */
+struct fetch {
+    const struct call *call;
+    const struct table *table;
+    const char *path;
+    const char *key;
+    struct arena *arena;
+    const void *value;
+};
+
+struct window {
+    struct fetch fetches[WINDOW_FILES];
+    size_t count;
+    struct fetch *missing[WINDOW_FILES];
+    size_t missing_count;
+};
+
+static bool fail_in_file(const char *noun, const char *path, struct error *err)
+{
+    if (err->kind == ERR_NOT_FOUND) {
+        error_clear(err);
+        error_set(err, ERR_UNPROCESSABLE, "it does not exist");
+    }
+    if (err->kind == ERR_BAD_REQUEST)
+        err->kind = ERR_UNPROCESSABLE;
+    return fail_within(err, "Cannot use the %s %.700s", noun, path);
+}
+
+static bool read_stored(const struct fetch *fetch, struct arena *arena, struct buffer *stored,
+                        struct error *err)
+{
+    const char *file = location_parse(arena, fetch->path, err);
+    struct strings locations = fetch->table->place.table.locations;
+
+    for (size_t i = 0; file && i < locations.count; i++)
+        if (location_contains(locations.items[i], file))
+            return storage_read(fetch->table->warehouse->storage, file, stored, fetch->call->deadline, err);
+    return fail(err, ERR_UNPROCESSABLE, "it is outside the table's locations");
+}
+
+static const void *load_list(void *context, struct arena *arena, struct cache_item *item, struct error *err)
+{
+    const struct fetch *fetch = context;
+    ARENA_AUTO *scratch = arena_new();
+    struct allowance *payer = allowance_new(fetch->call->catalog->request_memory, scratch);
+    BUFFER_AUTO stored = {.limit = MAX_STORED_BYTES, .payer = payer};
+    const struct manifest_list *list = read_stored(fetch, scratch, &stored, err)
+                                           ? manifest_list_read(arena, payer, buffer_bytes(&stored), err)
+                                           : NULL;
+
+    if (list)
+        item->bytes += list->footprint;
+    else
+        allowance_explain(payer, err);
+    return list;
+}
+
+static void release_manifest(void *manifest)
+{
+    manifest_free(manifest);
+}
+
+static bool load_manifest(void *context, struct cache_item *item, struct error *err)
+{
+    const struct fetch *fetch = context;
+    ARENA_AUTO *scratch = arena_new();
+    struct allowance *payer = allowance_new(fetch->call->catalog->request_memory, scratch);
+    BUFFER_AUTO stored = {.limit = MAX_STORED_BYTES, .payer = payer};
+    struct manifest *manifest =
+        read_stored(fetch, scratch, &stored, err) ? manifest_read(payer, buffer_bytes(&stored), err) : NULL;
+
+    if (!manifest)
+        return allowance_explain(payer, err);
+    *item = (struct cache_item){manifest, release_manifest, manifest->footprint};
+    return true;
+}
+
+/* By table too: another table's writer could name this path, and must not be given what it holds. */
+static struct fetch fetch_of(const struct call *call, const struct table *table, struct arena *arena,
+                             const char *kind, const char *path)
+{
+    return (struct fetch){call, table, path,
+                          text_join(arena, STRINGS(table->place.table.id, kind, path), " "), arena};
+}
+
+static bool fail_encrypted(struct error *err)
+{
+    return fail(err, ERR_UNSUPPORTED, "Serac cannot read an encrypted table's manifests");
+}
+
+const struct manifest_list *manifests_of_snapshot(struct call *call, const struct table *table,
+                                                  struct arena *arena, const json_t *snapshot,
+                                                  struct error *err)
+{
+    const char *path = field_text(snapshot, "manifest-list");
+
+    if (field_get(snapshot, "key-id")) {
+        fail_encrypted(err);
+        return NULL;
+    }
+    if (!path)
+        return manifest_list_of_paths(arena, field_get(snapshot, "manifests"));
+
+    struct fetch fetch = fetch_of(call, table, arena, "list", path);
+    const struct manifest_list *list = kept_get(call->catalog->manifests, arena, fetch.key,
+                                                (struct keeper){load_list, &fetch}, call->deadline, err);
+    if (!list)
+        fail_in_file("manifest list", path, err);
+    return list;
+}
+
+static bool fetch_manifest(void *context, size_t index, struct error *err)
+{
+    struct fetch *fetch = ((struct window *)context)->missing[index];
+
+    fetch->value = cache_get(fetch->call->catalog->manifests, fetch->arena, fetch->key,
+                             (struct cache_loader){load_manifest, fetch}, fetch->call->deadline, err);
+    return fetch->value || fail_in_file("manifest", fetch->path, err);
+}
+
+static void release_window(struct window *window)
+{
+    while (window->count)
+        arena_free(window->fetches[--window->count].arena);
+}
+
+static bool fill_window(struct call *call, const struct table *table, const struct manifest_ref *const *refs,
+                        size_t count, struct window *window, struct error *err)
+{
+    for (int64_t bytes = 0; window->count < MIN(count, WINDOW_FILES); window->count++) {
+        const struct manifest_ref *ref = refs[window->count];
+        struct fetch *fetch = &window->fetches[window->count];
+
+        bytes += MIN(MAX(ref->length, 0), WINDOW_STORED_BYTES);
+        if (bytes > WINDOW_STORED_BYTES)
+            break;
+        if (ref->is_encrypted)
+            return fail_encrypted(err);
+        *fetch = fetch_of(call, table, arena_new(), "manifest", ref->path);
+        fetch->value = cache_peek(call->catalog->manifests, fetch->arena, fetch->key);
+        if (!fetch->value)
+            window->missing[window->missing_count++] = fetch;
+    }
+    return fan_out_numbered(fetch_manifest, window, window->missing_count, window->missing_count, err);
+}
+
+bool manifests_visit(struct call *call, const struct table *table, const struct manifest_ref *const *refs,
+                     size_t count, struct manifest_visitor visitor, struct error *err)
+{
+    for (size_t done = 0; done < count;) {
+        CLEANUP(release_window) struct window window = {0};
+
+        if (deadline_passed(call->deadline))
+            return fail(err, ERR_OVERLOADED, "The time ran out while the table's manifests were read");
+        if (!fill_window(call, table, refs + done, count - done, &window, err))
+            return false;
+        for (size_t i = 0; i < window.count; i++, done++) {
+            const struct manifest *manifest = window.fetches[i].value;
+
+            if (!manifest_check(manifest, refs[done], err) ||
+                !visitor.visit(visitor.context, refs[done], manifest, err))
+                return !err->kind || fail_in_file("manifest", refs[done]->path, err);
+        }
+    }
+    return true;
+}

@@ -1,0 +1,164 @@
+#include "iceberg/avro_file.h"
+
+#define ZLIB_CONST
+#include <endian.h>
+#include <snappy-c.h>
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+#include <zstd.h>
+
+#include "base/memory.h"
+
+#define MAGIC "Obj\x01"
+#define SYNC_BYTES 16
+#define STEP_BYTES ((size_t)32 << 10)
+
+/* zstd allocates the window that a frame asks for. Only its three highest levels ask for more. */
+#define MAX_WINDOW_LOG 24
+
+struct avro_codec {
+    const char *name;
+    bool (*expand)(struct bytes stored, struct buffer *out);
+};
+
+static bool make_room(struct buffer *out)
+{
+    return buffer_reserve(out, STEP_BYTES);
+}
+
+static bool expand_deflate(struct bytes stored, struct buffer *out)
+{
+    z_stream stream = {.next_in = (const unsigned char *)stored.data, .avail_in = (unsigned)stored.length};
+    int status = Z_OK;
+
+    if (inflateInit2(&stream, -MAX_WBITS))
+        abort();
+    while (status == Z_OK && make_room(out)) {
+        stream.next_out = (unsigned char *)out->data + out->length;
+        stream.avail_out = STEP_BYTES;
+        status = inflate(&stream, Z_NO_FLUSH);
+        out->length += STEP_BYTES - stream.avail_out;
+    }
+    inflateEnd(&stream);
+    return status == Z_STREAM_END;
+}
+
+static bool expand_snappy(struct bytes stored, struct buffer *out)
+{
+    uint32_t checksum;
+    size_t length;
+
+    if (stored.length < sizeof checksum)
+        return false;
+    stored.length -= sizeof checksum;
+    memcpy(&checksum, stored.data + stored.length, sizeof checksum);
+    if (snappy_uncompressed_length(stored.data, stored.length, &length) != SNAPPY_OK ||
+        !buffer_reserve(out, length + 1) ||
+        snappy_uncompress(stored.data, stored.length, out->data, &length) != SNAPPY_OK)
+        return false;
+    out->length = length;
+    return crc32_z(0, (const unsigned char *)out->data, length) == be32toh(checksum);
+}
+
+static bool expand_zstd(struct bytes stored, struct buffer *out)
+{
+    ZSTD_DCtx *context = memory_require(ZSTD_createDCtx());
+    ZSTD_inBuffer in = {stored.data, stored.length};
+    size_t wanted = 1;
+    bool advanced = true;
+
+    ZSTD_DCtx_setParameter(context, ZSTD_d_windowLogMax, MAX_WINDOW_LOG);
+    while (advanced && !ZSTD_isError(wanted) && (wanted || in.pos < in.size) && make_room(out)) {
+        ZSTD_outBuffer room = {out->data + out->length, STEP_BYTES};
+        size_t before = in.pos;
+
+        wanted = ZSTD_decompressStream(context, &room, &in);
+        out->length += room.pos;
+        advanced = room.pos || in.pos > before;
+    }
+    ZSTD_freeDCtx(context);
+    return !wanted && in.pos == in.size;
+}
+
+static const struct avro_codec codecs[] = {
+    {"null", NULL},
+    {"deflate", expand_deflate},
+    {"snappy", expand_snappy},
+    {"zstandard", expand_zstd},
+};
+
+static bool is_text(struct bytes bytes, const char *text)
+{
+    return bytes_equal(bytes, bytes_of(text));
+}
+
+bool avro_file_open(struct arena *arena, struct allowance *payer, struct bytes stored, struct avro_file *file,
+                    struct error *err)
+{
+    struct avro_input *in = &file->blocks;
+    struct bytes codec = bytes_of("null");
+    struct bytes schema = bytes_of("");
+
+    *file = (struct avro_file){.blocks = avro_input_of(stored), .block = buffer_in(arena)};
+    *file->block = (struct buffer){.limit = AVRO_MAX_BLOCK_BYTES, .payer = payer};
+    if (!is_text(avro_fixed(in, strlen(MAGIC)), MAGIC))
+        return fail(err, ERR_UNPROCESSABLE, "it is not an Avro file");
+    for (int64_t left = 0; avro_next_item(in, &left);) {
+        struct bytes key = avro_bytes(in);
+        struct bytes value = avro_bytes(in);
+
+        if (is_text(key, "avro.codec"))
+            codec = value;
+        else if (is_text(key, "avro.schema"))
+            schema = value;
+        else if (is_text(key, "partition-spec-id"))
+            file->spec_id = value;
+    }
+    file->sync = avro_fixed(in, SYNC_BYTES);
+    if (in->failed)
+        return fail(err, ERR_UNPROCESSABLE, "its Avro header is damaged or cut short");
+    for (size_t i = 0; i < COUNT_OF(codecs); i++)
+        if (is_text(codec, codecs[i].name))
+            file->codec = &codecs[i];
+    if (!file->codec)
+        return fail(err, ERR_UNPROCESSABLE, "its codec is none of null, deflate, snappy and zstandard");
+    file->schema = avro_schema_parse(arena, schema, err);
+    return file->schema;
+}
+
+static bool read_block(struct avro_file *file, struct error *err)
+{
+    file->records_left = avro_long(&file->blocks);
+
+    struct bytes data = avro_bytes(&file->blocks);
+    if (!bytes_equal(avro_fixed(&file->blocks, SYNC_BYTES), file->sync) || file->records_left < 0)
+        return fail(err, ERR_UNPROCESSABLE, "an Avro block is damaged or cut short");
+    if (file->codec->expand) {
+        buffer_clear(file->block);
+        if (!file->codec->expand(data, file->block))
+            return file->block->overflowed
+                       ? fail(err, ERR_UNPROCESSABLE, "an Avro block expands to more than %zu MB",
+                              AVRO_MAX_BLOCK_BYTES >> 20)
+                       : fail(err, ERR_UNPROCESSABLE, "its %s data is damaged", file->codec->name);
+        data = buffer_bytes(file->block);
+    }
+    file->records = avro_input_of(data);
+    file->expanded_bytes += data.length;
+    return file->expanded_bytes <= AVRO_MAX_EXPANDED_BYTES ||
+           fail(err, ERR_UNPROCESSABLE, "it expands to more than %zu MB", AVRO_MAX_EXPANDED_BYTES >> 20);
+}
+
+struct avro_input *avro_file_next(struct avro_file *file, struct error *err)
+{
+    struct avro_input *records = &file->records;
+
+    while (!records->failed && !file->records_left && records->at == records->end)
+        if (file->blocks.at == file->blocks.end || !read_block(file, err))
+            return NULL;
+    /* Bytes beyond a block's last record mean that its count is wrong. */
+    if (file->records_left-- > 0 && avro_begin(records, file->schema) == file->schema)
+        return records;
+    error_set(err, ERR_UNPROCESSABLE, "a record is damaged, or has a field of the wrong type");
+    return NULL;
+}

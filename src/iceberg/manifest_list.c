@@ -1,0 +1,191 @@
+#include "iceberg/manifest_list.h"
+
+#include <string.h>
+
+#include "base/budget.h"
+#include "base/text.h"
+#include "iceberg/avro_file.h"
+
+#define MAX_LIST_BYTES ((size_t)256 << 20)
+
+enum {
+    ID_PATH = 500,
+    ID_SUMMARIES = 507,
+    ID_CONTAINS_NULL = 509,
+    ID_LOWER_BOUND = 510,
+    ID_UPPER_BOUND = 511,
+    ID_CONTAINS_NAN = 518,
+    ID_KEY_METADATA = 519,
+};
+
+static const struct {
+    int32_t id;
+    size_t offset;
+} number_fields[] = {
+    {501, offsetof(struct manifest_ref, length)},
+    {502, offsetof(struct manifest_ref, spec_id)},
+    {503, offsetof(struct manifest_ref, added_snapshot_id)},
+    {504, offsetof(struct manifest_ref, added_files)},
+    {505, offsetof(struct manifest_ref, existing_files)},
+    {506, offsetof(struct manifest_ref, deleted_files)},
+    {515, offsetof(struct manifest_ref, sequence_number)},
+    {517, offsetof(struct manifest_ref, content)},
+    {520, offsetof(struct manifest_ref, first_row_id)},
+};
+
+static const struct manifest_ref unknown_ref = {NULL,         NOT_RECORDED, NOT_RECORDED, NOT_RECORDED,
+                                                NOT_RECORDED, NOT_RECORDED, NOT_RECORDED, NOT_RECORDED};
+
+struct list_reader {
+    struct arena *arena;
+    struct allowance *payer;
+    struct avro_input *in;
+    struct buffer *summaries;
+    size_t kept_bytes;
+    bool is_too_large;
+};
+
+/* NUL-terminated. */
+static struct bytes keep(struct list_reader *reader, struct bytes bytes)
+{
+    size_t size = bytes.length + 2 * sizeof(max_align_t);
+
+    reader->kept_bytes += size;
+    if (reader->kept_bytes <= MAX_LIST_BYTES && (!reader->payer || allowance_pay(reader->payer, size)))
+        return (struct bytes){arena_strndup(reader->arena, bytes.data, bytes.length), bytes.length};
+    reader->is_too_large = true;
+    avro_fail(reader->in);
+    return bytes_of("");
+}
+
+static struct field_summary read_summary(struct list_reader *reader, const struct avro_type *record)
+{
+    struct field_summary summary = {NOT_RECORDED, NOT_RECORDED};
+    struct avro_input *in = reader->in;
+
+    if (record->kind != AVRO_RECORD)
+        avro_fail(in);
+    for (size_t i = 0; i < record->count && !in->failed; i++) {
+        const struct avro_type *type = avro_begin(in, record->members[i].type);
+        int32_t id = type->kind == AVRO_NULL ? NO_FIELD_ID : record->members[i].id;
+
+        if (id == ID_CONTAINS_NULL || id == ID_CONTAINS_NAN)
+            *(id == ID_CONTAINS_NULL ? &summary.contains_null : &summary.contains_nan) =
+                (int8_t)(avro_take_integer(in, type) != 0);
+        else if (id == ID_LOWER_BOUND || id == ID_UPPER_BOUND)
+            *(id == ID_LOWER_BOUND ? &summary.lower : &summary.upper) =
+                keep(reader, avro_take_bytes(in, type));
+        else
+            avro_skip(in, type);
+    }
+    return summary;
+}
+
+static void read_summaries(struct list_reader *reader, const struct avro_type *array,
+                           struct manifest_ref *ref)
+{
+    struct buffer *summaries = reader->summaries;
+
+    buffer_clear(summaries);
+    if (array->kind != AVRO_ARRAY)
+        avro_fail(reader->in);
+    for (int64_t left = 0; !summaries->overflowed && avro_next_item(reader->in, &left);) {
+        struct field_summary summary = read_summary(reader, avro_begin(reader->in, array->members->type));
+
+        buffer_append(summaries, &summary, sizeof summary);
+    }
+    reader->is_too_large |= summaries->overflowed;
+
+    struct bytes kept = keep(reader, buffer_bytes(summaries));
+    ref->summary_count = kept.length / sizeof *ref->summaries;
+    ref->summaries = ref->summary_count ? (const struct field_summary *)kept.data : NULL;
+}
+
+static void read_field(struct list_reader *reader, struct avro_member member, struct manifest_ref *ref)
+{
+    struct avro_input *in = reader->in;
+    const struct avro_type *type = avro_begin(in, member.type);
+
+    if (type->kind == AVRO_NULL)
+        return;
+    for (size_t i = 0; i < COUNT_OF(number_fields); i++)
+        if (member.id == number_fields[i].id) {
+            int64_t number = avro_take_integer(in, type);
+
+            memcpy((char *)ref + number_fields[i].offset, &number, sizeof number);
+            return;
+        }
+    if (member.id == ID_PATH) {
+        struct bytes path = keep(reader, avro_take_bytes(in, type));
+
+        ref->path = strlen(path.data) == path.length && text_is_utf8(path.data) ? path.data : NULL;
+    } else if (member.id == ID_SUMMARIES) {
+        read_summaries(reader, type, ref);
+    } else if (member.id == ID_KEY_METADATA) {
+        ref->is_encrypted = avro_take_bytes(in, type).length > 0;
+    } else {
+        avro_skip(in, type);
+    }
+}
+
+static bool check_ref(const struct manifest_ref *ref, struct error *err)
+{
+    if (!ref->path || ref->spec_id < 0 || ref->spec_id > INT32_MAX)
+        return fail(err, ERR_UNPROCESSABLE,
+                    "an entry lacks a valid path or spec id, or the schema its field ids");
+    if (ref->content < 0 || ref->content > 1 || ref->sequence_number < 0 || ref->first_row_id < NOT_RECORDED)
+        return fail(err, ERR_UNPROCESSABLE, "an entry has an invalid content, sequence number or row id");
+    return true;
+}
+
+const struct manifest_list *manifest_list_read(struct arena *arena, struct allowance *payer,
+                                               struct bytes stored, struct error *err)
+{
+    ARENA_AUTO *scratch = arena_new();
+    BUFFER_AUTO refs = {.limit = MAX_LIST_BYTES, .payer = payer};
+    BUFFER_AUTO summaries = {.limit = MAX_LIST_BYTES, .payer = payer};
+    struct avro_file file;
+    struct list_reader reader = {arena, payer, &file.records, &summaries};
+
+    if (!avro_file_open(scratch, payer, stored, &file, err))
+        return NULL;
+    while (!reader.is_too_large && !refs.overflowed && avro_file_next(&file, err)) {
+        struct manifest_ref ref = unknown_ref;
+
+        for (size_t i = 0; i < file.schema->count && !reader.in->failed; i++)
+            read_field(&reader, file.schema->members[i], &ref);
+        if (!reader.in->failed && !reader.is_too_large && !check_ref(&ref, err))
+            return NULL;
+        buffer_append(&refs, &ref, sizeof ref);
+    }
+
+    struct manifest_list *list = arena_alloc(arena, sizeof *list);
+    const void *kept = keep(&reader, buffer_bytes(&refs)).data;
+    if (reader.is_too_large || refs.overflowed)
+        error_set(err, ERR_UNPROCESSABLE, "it takes more than %zu MB of memory", MAX_LIST_BYTES >> 20);
+    if (err->kind)
+        return NULL;
+    *list = (struct manifest_list){kept, refs.length / sizeof *list->refs, reader.kept_bytes};
+    return list;
+}
+
+const struct manifest_list *manifest_list_of_paths(struct arena *arena, const json_t *paths)
+{
+    struct manifest_list *list = arena_alloc(arena, sizeof *list);
+    struct manifest_ref *refs = arena_array(arena, struct manifest_ref, json_array_size(paths));
+
+    for (; list->count < json_array_size(paths); list->count++) {
+        refs[list->count] = unknown_ref;
+        refs[list->count].path = json_string_value(json_array_get(paths, list->count));
+    }
+    list->refs = refs;
+    return list;
+}
+
+int64_t manifest_ref_live_files(const struct manifest_ref *ref)
+{
+    bool is_known = ref->added_files >= 0 && ref->added_files <= INT32_MAX && ref->existing_files >= 0 &&
+                    ref->existing_files <= INT32_MAX;
+
+    return is_known ? ref->added_files + ref->existing_files : NOT_RECORDED;
+}

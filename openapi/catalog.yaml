@@ -364,6 +364,97 @@ paths:
         "500": {$ref: "common.yaml#/components/responses/Unknown"}
         "503": {$ref: "common.yaml#/components/responses/Unavailable"}
 
+  /v1/{prefix}/namespaces/{namespace}/tables/{table}/plan:
+    parameters:
+      - $ref: "#/components/parameters/prefix"
+      - $ref: "common.yaml#/components/parameters/namespace"
+      - $ref: "common.yaml#/components/parameters/table"
+    post:
+      operationId: planTableScan
+      summary: Plan a scan
+      parameters:
+        - $ref: "#/components/parameters/delegation"
+      requestBody:
+        content: {application/json: {schema: {$ref: "planning.yaml#/components/schemas/ScanRequest"}}}
+      responses:
+        "200":
+          description: The first page, and often the only one.
+          content: {application/json: {schema: {$ref: "planning.yaml#/components/schemas/NewPlan"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "406": {$ref: "common.yaml#/components/responses/Encrypted"}
+        "413": {$ref: "common.yaml#/components/responses/TooLarge"}
+        "422": {$ref: "common.yaml#/components/responses/Damaged"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+        "503": {$ref: "common.yaml#/components/responses/Unavailable"}
+
+  /v1/{prefix}/namespaces/{namespace}/tables/{table}/plan/{plan-id}:
+    parameters:
+      - $ref: "#/components/parameters/prefix"
+      - $ref: "common.yaml#/components/parameters/namespace"
+      - $ref: "common.yaml#/components/parameters/table"
+      - {name: plan-id, in: path, required: true, schema: {type: string}}
+    get:
+      operationId: fetchPlanningResult
+      summary: Start a plan of the caller's again
+      parameters:
+        - $ref: "#/components/parameters/delegation"
+      responses:
+        "200":
+          description: A first page, on the plan's own snapshot.
+          content: {application/json: {schema: {$ref: "planning.yaml#/components/schemas/KeptPlan"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "406": {$ref: "common.yaml#/components/responses/Encrypted"}
+        "413": {$ref: "common.yaml#/components/responses/TooLarge"}
+        "422": {$ref: "common.yaml#/components/responses/Damaged"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+        "503": {$ref: "common.yaml#/components/responses/Unavailable"}
+    delete:
+      operationId: cancelPlanning
+      summary: Cancel a plan
+      responses:
+        "204": {description: Its tasks are gone. It can be cancelled again.}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+        "503": {$ref: "common.yaml#/components/responses/Unavailable"}
+
+  /v1/{prefix}/namespaces/{namespace}/tables/{table}/tasks:
+    parameters:
+      - $ref: "#/components/parameters/prefix"
+      - $ref: "common.yaml#/components/parameters/namespace"
+      - $ref: "common.yaml#/components/parameters/table"
+    post:
+      operationId: fetchScanTasks
+      summary: Fetch a further page of a plan
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "planning.yaml#/components/schemas/TaskRequest"}}}
+      responses:
+        "200":
+          description: The page.
+          content: {application/json: {schema: {$ref: "planning.yaml#/components/schemas/LaterPage"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "406": {$ref: "common.yaml#/components/responses/Encrypted"}
+        "413": {$ref: "common.yaml#/components/responses/TooLarge"}
+        "422": {$ref: "common.yaml#/components/responses/Damaged"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+        "503": {$ref: "common.yaml#/components/responses/Unavailable"}
+
   /v1/{prefix}/namespaces/{namespace}/tables/{table}/sign:
     parameters:
       - $ref: "#/components/parameters/prefix"

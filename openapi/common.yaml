@@ -94,6 +94,12 @@ components:
     Contradictory:
       description: One property is both set and removed.
       content: {application/json: {schema: {$ref: "#/components/schemas/Failure"}}}
+    Encrypted:
+      description: The table's manifests are encrypted, so only an engine can read them.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Failure"}}}
+    Damaged:
+      description: A manifest or manifest list is missing, damaged or outside the table. The message names it.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Failure"}}}
     Busy:
       description: Overload, or a deadline passed. Nothing changed; try again after `Retry-After` seconds.
       headers:

@@ -106,6 +106,7 @@ class Scene:
     def fill(self, template, caller):
         names = {"prefix": self.warehouse.name, "warehouse": self.warehouse.name, "namespace": f"outer%1F{self.inner}"}
         names |= {"table": self.table.name, "view": self.view.name, "principal": caller.name, "role": self.role.name}
+        names["plan-id"] = "none"
         return template.format(**names, id=self.job if "/jobs/" in template else self.other.secret_id)
 
 
@@ -196,6 +197,11 @@ def catalog_cases():
         Case(f"GET {table}/credentials", READ),
         # Local files are not signed for, which only a caller who may ask is told.
         Case(f"POST {table}/sign", READ, 400, body={"method": "GET", "uri": "http://store/a", "headers": {}}),
+        Case(f"POST {table}/plan", READ, body={}),
+        # Nobody has made such a plan, which only a caller who may plan is told.
+        Case(f"GET {table}/plan/{{plan-id}}", READ, 404),
+        Case(f"DELETE {table}/plan/{{plan-id}}", READ, 404),
+        Case(f"POST {table}/tasks", READ, 404, body={"plan-task": "none"}),
         Case(f"POST {table}/metrics", DESCRIBE, 204, body=REPORT),
         Case(f"POST {table}/unregister", MANAGE, spoils=True),
         Case(

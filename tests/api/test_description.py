@@ -6,7 +6,7 @@ import pytest
 
 from support import Serac, bodies, contract
 
-NOT_YET = ("/plan", "/plan/{plan-id}", "/tasks", "/functions", "/functions/{function}")
+NOT_YET = ("/functions", "/functions/{function}")
 
 
 def shapes(routes):
@@ -40,7 +40,7 @@ def test_config_advertises_the_described_routes(client, warehouse):
 def test_the_described_routes_are_the_protocols():
     served = {(method, path) for method, path in contract.protocol().operations() if not path.endswith(NOT_YET)}
     assert set(contract.ours("catalog").operations()) == served
-    assert len(served) == 29
+    assert len(served) == 33
 
 
 def test_described_requests_accept_what_engines_send():

@@ -62,6 +62,9 @@ class Callers:
 def change_tables(namespace, callers):
     table = namespace.new_table("orders")
     assert table.exists()
+    plan = f"{table.path}/plan/{table.plan().ok()['plan-id']}"
+    table.client.get(plan).ok()
+    table.client.delete(plan).ok(204)
     stale = bodies.append(table.metadata())
     table.send(bodies.append(table.metadata()), headers={"Idempotency-Key": str(uuid.uuid4())}).ok()
     table.send(stale).fails(409)
@@ -106,7 +109,7 @@ def use_catalog(server, warehouse, callers):
     assert warehouse.finished_job()["state"] == "succeeded"
     namespace.drop().ok(204)
     # What the job runner does once a minute.
-    Postgres.query(server.settings["database_url"], "SELECT serac.tidy(), serac.prune_events('90 days')")
+    Postgres.query(server.settings["database_url"], "SELECT serac.tidy(), serac.tidy_plans(), serac.prune_events('90 days')")
 
 
 def plans_during(cluster, action):

@@ -5,6 +5,7 @@ The first comment of fuzz_NAME.c names their sources, with a shell's braces and 
     seeds: test_x/KIND    what that unit test passes to KEEP_SEED
            test_x.c       each string in that test, or in a Python one
            openapi        a request for each operation
+           manifests      Avro files, whole and as a schema with its records
            conf/x.conf    that file
     words: src/x.c        each short string there; those of the target itself are always taken
 
@@ -20,7 +21,7 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-from support import ROOT, bodies, contract, scaled, serac_binary
+from support import ROOT, avro, bodies, contract, manifests, scaled, serac_binary
 from support.environment import child_environment
 
 HERE = Path(__file__).parent
@@ -110,7 +111,19 @@ def _requests():
             yield head.encode() + PART_SEPARATOR + json.dumps(body).encode()
 
 
+def _avro_files():
+    partition = [(1000, "long"), (1001, "string")]
+    file = manifests.data_file("s3://lake/t/a", 5, "é", bounds={1: (b"\1\0\0\0", b"\2\0\0\0")}, nulls={1: 0})
+    ref = {"path": "s3://lake/t/m", "length": 9, "spec": 0, "partitions": [{"nulls": False, "lower": b"1234"}]}
+    for schema, record in ((manifests.entry_schema(partition), manifests.entry(file)), (manifests.LIST_SCHEMA, ref)):
+        yield json.dumps(schema, separators=(",", ":")).encode() + PART_SEPARATOR + b"\2" + avro.encode(schema, record) * 2
+        for codec in avro.CODECS:
+            yield avro.container(schema, [record] * 2, codec)
+
+
 def _inputs_from(source):
+    if source == "manifests":
+        return list(_avro_files())
     if source == "openapi":
         return list(_requests())
     if not source.startswith("test_"):

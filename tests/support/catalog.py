@@ -252,6 +252,18 @@ class Table(Relation):
         self.send(commit).ok()
         return bodies.appended_id(commit)
 
+    def plan(self, **fields):
+        return self.client.post(f"{self.path}/plan", bodies.dashed(fields))
+
+    def fetch_tasks(self, plan_task):
+        return self.client.post(f"{self.path}/tasks", {"plan-task": plan_task})
+
+    def plan_pages(self, **fields):
+        found = [self.plan(**fields).ok()]
+        for page in found:
+            found += [self.fetch_tasks(task).ok() for task in page["plan-tasks"]]
+        return found
+
     def snapshot_ids(self, **params):
         return [snapshot["snapshot-id"] for snapshot in self.load(**params).ok()["metadata"].get("snapshots", [])]
 

@@ -94,7 +94,7 @@ def _as_json_schema(node):
 
 @cache
 def ours(name):
-    parts = [ROOT / "openapi" / f"{part}.yaml" for part in ("common", "metadata", "commits")]
+    parts = [ROOT / "openapi" / f"{part}.yaml" for part in ("catalog", "common", "metadata", "commits", "planning")]
     return Description(ROOT / "openapi" / f"{name}.yaml", "common.yaml#/components/schemas/Failure", parts=parts)
 
 

@@ -1,0 +1,114 @@
+"""Manifests of files that do not exist, for a table on the `file` driver. Only the field ids are the format's."""
+
+import uuid
+
+from support import avro, bodies
+from support.files import location_of, put_file
+
+EXISTING, ADDED, DELETED = range(3)
+DATA, POSITION_DELETES, EQUALITY_DELETES = range(3)
+
+
+def _record(name, *fields):
+    """Every field may be null."""
+    members = [{"name": field, "type": ["null", kind], "field-id": number} for number, field, kind in fields]
+    return {"type": "record", "name": name, "fields": members}
+
+
+def _array(items):
+    return {"type": "array", "items": items}
+
+
+def _pairs(number, kind):
+    return _array(_record(f"k{number}", (number, "key", "int"), (number + 1, "value", kind)))
+
+
+def entry_schema(partition=()):
+    """`partition` has each field's id and Avro type."""
+    file = _record(
+        "file",
+        *[(134, "content", "int"), (100, "path", "string"), (101, "format", "string")],
+        (102, "partition", _record("partition", *((n, f"é{i}", kind) for i, (n, kind) in enumerate(partition)))),
+        *[(103, "rows", "long"), (104, "size", "long"), (109, "values", _pairs(119, "long"))],
+        *[(110, "nulls", _pairs(121, "long")), (125, "lower", _pairs(126, "bytes"))],
+        *[(128, "upper", _pairs(129, "bytes")), (132, "splits", _array("long")), (135, "keys", _array("int"))],
+        *[(142, "first_row", "long"), (143, "refers", "string"), (144, "offset", "long"), (145, "span", "long")],
+    )
+    return _record("entry", (0, "status", "int"), (1, "snapshot", "long"), (3, "sequence", "long"), (2, "file", file))
+
+
+_SUMMARY = _record("summary", (509, "nulls", "boolean"), (510, "lower", "bytes"), (511, "upper", "bytes"))
+LIST_SCHEMA = _record(
+    "manifest",
+    *[(500, "path", "string"), (501, "length", "long"), (502, "spec", "int"), (517, "content", "int")],
+    *[(515, "sequence", "long"), (503, "snapshot", "long"), (504, "added", "int"), (505, "existing", "int")],
+    *[(507, "partitions", _array(_SUMMARY)), (519, "key", "bytes"), (520, "first_row", "long")],
+)
+
+
+def data_file(path, *partition, rows=10, size=1000, bounds=None, nulls=None, **fields):
+    """`bounds` has each column's lower and upper bound, in binary, and `nulls` its count."""
+
+    def pairs(values):
+        return [{"key": key, "value": value} for key, value in values.items()]
+
+    file = {"path": path, "format": "PARQUET", "rows": rows, "size": size}
+    file["partition"] = {f"é{i}": value for i, value in enumerate(partition)}
+    for side, name in enumerate(("lower", "upper") if bounds else ()):
+        file[name] = pairs({column: both[side] for column, both in bounds.items()})
+    if nulls:
+        file |= {"nulls": pairs(nulls), "values": pairs(dict.fromkeys(nulls, rows))}
+    return file | fields
+
+
+def position_deletes(path, *partition, **fields):
+    return data_file(path, *partition, content=POSITION_DELETES, **fields)
+
+
+def equality_deletes(path, *partition, keys=(1,), **fields):
+    return data_file(path, *partition, content=EQUALITY_DELETES, keys=keys, **fields)
+
+
+def deletion_vector(path, *partition, refers):
+    return position_deletes(path, *partition, format="PUFFIN", refers=refers, offset=4, span=40)
+
+
+def entry(file, status=ADDED, **fields):
+    return {"status": status, "file": file} | fields
+
+
+class Writer:
+    """Commits snapshots. Each keeps the manifests of those before."""
+
+    def __init__(self, table, partition=(), codec="deflate"):
+        self.table = table
+        self.schema = entry_schema(partition)
+        self.codec = codec
+        self.directory = table.directory() / "metadata"
+        self.refs = []
+
+    def store(self, content):
+        return location_of(put_file(self.directory / f"{uuid.uuid4()}.avro", content))
+
+    def manifest(self, *files, schema=None, **fields):
+        """Writes files or entries, and returns the manifest's record for a list."""
+        entries = [file if "status" in file else entry(file) for file in files]
+        content = avro.container(schema or self.schema, entries, self.codec)
+        statuses = [each["status"] for each in entries]
+        ref = {"path": self.store(content), "length": len(content), "spec": 0}
+        ref |= {"added": statuses.count(ADDED), "existing": statuses.count(EXISTING)}
+        return ref | {"content": int(any(each["file"].get("content") for each in entries))} | fields
+
+    def commit(self, *refs, branch="main", operation="append", **fields):
+        """Returns the snapshot's id."""
+        commit = bodies.append(self.table.metadata(), branch, summary={"operation": operation})
+        snapshot = commit["updates"][0]["snapshot"]
+        inherited = {"snapshot": snapshot["snapshot-id"], "sequence": snapshot.get("sequence-number")}
+        self.refs = [inherited | ref for ref in refs] + self.refs
+        snapshot["manifest-list"] = self.list = self.store(avro.container(LIST_SCHEMA, self.refs, self.codec))
+        snapshot |= bodies.dashed(fields)
+        self.table.send(commit).ok()
+        return snapshot["snapshot-id"]
+
+    def append(self, *files, **fields):
+        return self.commit(self.manifest(*files), **fields)

@@ -109,7 +109,9 @@ def use_catalog(server, warehouse, callers):
     assert warehouse.finished_job()["state"] == "succeeded"
     namespace.drop().ok(204)
     # What the job runner does once a minute.
-    Postgres.query(server.settings["database_url"], "SELECT serac.tidy(), serac.tidy_plans(), serac.prune_events('90 days')")
+    Postgres.query(
+        server.settings["database_url"], "SELECT serac.tidy(), serac.tidy_plans(), serac.prune_events('90 days')"
+    )
 
 
 def plans_during(cluster, action):

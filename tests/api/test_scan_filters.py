@@ -30,7 +30,7 @@ def low_and_high(table):
 def test_each_form_of_predicate_prunes_by_metrics(table, low_and_high):
     for predicate, kept in [
         (where("id", "lt", 10), ["low"]),
-        (where("id", "IN", [12, 40]), ["high"]),
+        (where("id", "in", [12, 40]), ["high"]),
         (where("id", "eq", {"type": "literal", "value": 3.0}), ["low"]),
         (where("id", "eq", 3.5), ["high", "low"]),
         (where("data", "is-null"), ["high"]),
@@ -48,7 +48,7 @@ def test_each_form_of_predicate_prunes_by_metrics(table, low_and_high):
         ({"type": "true"}, ["high", "low"]),
     ]:
         assert planned(table, filter=predicate) == [*kept, "unknown"], predicate
-    for nothing in (False, where("id", "is-null"), where("id", "in", [])):
+    for nothing in (False, where("id", "is-null"), where("id", "IN", [])):
         assert planned(table, filter=nothing) == []
 
 
@@ -130,7 +130,9 @@ def test_the_residual_is_what_the_partition_does_not_settle(namespace):
     from_noon, positive = where("x", "gt-eq", "1970-01-02T12:00:00"), where("id", "gt", 0)
 
     def residuals(predicate):
-        return {path: task["residual-filter"] for path, task in tasks_of(writer.table.plan_pages(filter=predicate)).items()}
+        return {
+            path: task["residual-filter"] for path, task in tasks_of(writer.table.plan_pages(filter=predicate)).items()
+        }
 
     assert residuals(from_noon) == {"day 1": from_noon, "day 2": True, "day 3": True}
     assert residuals(both("or", from_noon, positive))["day 0"] == positive
@@ -173,7 +175,9 @@ def test_deletes_apply_by_partition_file_and_sequence_number(namespace):
     far_keys = equality_deletes("far keys", 2, bounds={1: longs(6, 9)}, nulls={1: 0})
     together = [position_deletes("positions", 1), equality_deletes("keys", 1), by_bounds, far_keys]
     # An int that has been promoted is the same partition.
-    writer.commit(writer.manifest(data_file("same commit", 1)), writer.manifest(*together, schema=entry_schema([(1000, "int")])))
+    writer.commit(
+        writer.manifest(data_file("same commit", 1)), writer.manifest(*together, schema=entry_schema([(1000, "int")]))
+    )
     table.commit(bodies.update("add-spec", spec={"fields": []})).ok()
     everywhere = writer.manifest(equality_deletes("global"), schema=entry_schema(), spec=1)
     writer.commit(writer.manifest(deletion_vector("vector", 1, refers="vectored")), everywhere)

@@ -38,7 +38,7 @@ def test_an_empty_table_has_an_empty_plan(table):
 
 
 def test_a_small_plan_is_whole_in_its_reply(table, writer):
-    writer.append(data_file("s3://é/\"a\"", rows=7, size=99, splits=[4, 50]), entry(data_file("gone"), DELETED))
+    writer.append(data_file('s3://é/"a"', rows=7, size=99, splits=[4, 50]), entry(data_file("gone"), DELETED))
     [page] = table.plan_pages()
     file = {"content": "data", "spec-id": 0, "partition": [], "file-path": 's3://é/"a"', "file-format": "parquet"}
     file |= {"record-count": 7, "file-size-in-bytes": 99, "split-offsets": [4, 50]}
@@ -173,7 +173,7 @@ def test_a_made_up_plan_task_is_missing_or_empty(table, twenty):
 
 
 def test_more_plans_than_slots_take_turns(table, twenty):
-    assert at_once([lambda: planned(table)] * 12) == [twenty] * 12
+    assert at_once(planned, [table] * 12) == [twenty] * 12
 
 
 def test_a_warehouse_or_table_switches_clients_to_the_server(warehouse, table):

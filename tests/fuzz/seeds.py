@@ -116,7 +116,12 @@ def _avro_files():
     file = manifests.data_file("s3://lake/t/a", 5, "é", bounds={1: (b"\1\0\0\0", b"\2\0\0\0")}, nulls={1: 0})
     ref = {"path": "s3://lake/t/m", "length": 9, "spec": 0, "partitions": [{"nulls": False, "lower": b"1234"}]}
     for schema, record in ((manifests.entry_schema(partition), manifests.entry(file)), (manifests.LIST_SCHEMA, ref)):
-        yield json.dumps(schema, separators=(",", ":")).encode() + PART_SEPARATOR + b"\2" + avro.encode(schema, record) * 2
+        yield (
+            json.dumps(schema, separators=(",", ":")).encode()
+            + PART_SEPARATOR
+            + b"\2"
+            + avro.encode(schema, record) * 2
+        )
         for codec in avro.CODECS:
             yield avro.container(schema, [record] * 2, codec)
 

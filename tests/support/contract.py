@@ -77,7 +77,7 @@ class Description:
 
 
 def _as_json_schema(node):
-    """The protocol's file as it is meant: `nullable` allows null, and its `oneOf` alternatives overlap."""
+    """The protocol's file as it is meant: `nullable` and a partition allow null, and `oneOf` alternatives overlap."""
     if isinstance(node, list):
         return [_as_json_schema(item) for item in node]
     if not isinstance(node, dict):
@@ -89,6 +89,8 @@ def _as_json_schema(node):
     }
     if node.get("nullable") is True:
         node["type"] = [node["type"], "null"]
+    if node.get("type") == "array" and node.get("description", "").startswith("A list of partition field values"):
+        node["items"] = {"anyOf": [node["items"], {"type": "null"}]}
     return node
 
 

@@ -39,7 +39,8 @@ def name(request, spark, lake):
     table = f"local.db.v{request.param}"
     properties = f"'format-version' = '{request.param}', 'write.delete.mode' = 'merge-on-read'"
     for statement in (
-        f"CREATE TABLE {table} USING iceberg PARTITIONED BY (days(at)) TBLPROPERTIES ({properties}) AS {ROWS.format(0, 60)}",
+        f"CREATE TABLE {table} USING iceberg PARTITIONED BY (days(at)) TBLPROPERTIES ({properties})"
+        f" AS {ROWS.format(0, 60)}",
         f"ALTER TABLE {table} CREATE TAG early",
         f"ALTER TABLE {table} ADD PARTITION FIELD bucket(2, id)",
         f"INSERT INTO {table} {ROWS.format(60, 100)}",

@@ -8,12 +8,14 @@ from collections import Counter, defaultdict
 from http.server import BaseHTTPRequestHandler
 from urllib.parse import quote
 
-from support import bodies
+from support import bodies, contract
 from support.access import Principal, Role, fresh_name
 from support.catalog import Warehouse
 from support.files import location_of
 from support.scripted_aws import Bucket
 from support.scripted_server import ScriptedServer
+
+APIS = ("catalog", "management")
 
 _NOT_PASSED_ON = {"authorization", "connection", "content-length", "host", "accept-encoding"}
 
@@ -89,7 +91,11 @@ class World:
                 return bodies.view_version()
             case "warehouse" | "table" | "view" | "principal" | "role" | "owner", str():
                 return self.name_for(field, operation)
-            case "table-changes" | "updates", list():
+            case "name", str() if operation == "putWarehouse":
+                return self.warehouse.name
+            case "table-changes", list():
+                return [self.aim(change, operation) for change in value[:1] or [self.table.change()]]
+            case "updates", list():
                 return [self.aim(item, operation) for item in value]
         return value
 
@@ -126,10 +132,10 @@ class _Handler(BaseHTTPRequestHandler):
 class Relay(ScriptedServer):
     """`faults` has each 5xx, and each reply that the harness's own checks refuse."""
 
-    def __init__(self, description, server, lake, bucket):
+    def __init__(self, server, lake, bucket):
         self.statuses = defaultdict(Counter)
         self.faults = []
-        self._description, self._serac, self._lake, self._bucket = description, server, lake, bucket
+        self._serac, self._lake, self._bucket = server, lake, bucket
         self._world, self._world_is_for = None, None
         super().__init__(_Handler)
 
@@ -171,11 +177,12 @@ class Relay(ScriptedServer):
 
     def _send(self, method, target, headers, content):
         dice = random.Random(hashlib.sha256(f"{method} {target}".encode() + content).digest())
-        described = self._description.find(method, target.partition("?")[0])
+        description = contract.ours("catalog" if target.startswith("/v1/") else "management")
+        described = description.find(method, target.partition("?")[0])
         operation = described and described["operationId"]
         client = self._serac.client
         if described:
-            template = next(path for (_, path), item in self._description.operations().items() if item is described)
+            template = next(path for (_, path), item in description.operations().items() if item is described)
             target = self._aim_target(template, target, operation, dice)
             if dice.random() < 0.15:
                 client = client.bearing(self._world.principal.token)

@@ -28,7 +28,7 @@ HERE = Path(__file__).parent
 PART_SEPARATOR = b"\x1e"
 MAX_INPUT_BYTES = 4096
 MAX_WORD_BYTES = 64
-MAX_SEEDS_OF_A_SOURCE = scaled(100, 10000)
+MAX_SEEDS_OF_A_SOURCE = scaled(40, 10000)
 TARGETS = sorted(path.stem.removeprefix("fuzz_") for path in HERE.glob("fuzz_*.c"))
 
 

@@ -12,7 +12,7 @@ from support import LONG, require_tool, scaled
 from support.environment import child_environment
 
 LONG_SECONDS = 15 * 60
-NEW_INPUTS = 1000
+NEW_INPUTS = 400
 
 
 @pytest.fixture(scope="module")

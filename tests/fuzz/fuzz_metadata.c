@@ -6,7 +6,11 @@
  * words: src/iceberg/{table_file,transform,type,view_file,view_version}.c
  */
 #include "base/gzip.h"
+#include "iceberg/cost.h"
 #include "versions.h"
+
+/* What the smallest file keeps. */
+#define FIXED_BYTES 4096
 
 static const struct metadata *parse(struct arena *arena, enum metadata_kind kind, struct bytes text,
                                     const struct metadata *earlier)
@@ -42,8 +46,11 @@ FUZZ_TARGET(metadata)
 
     enum metadata_kind kind = memmem(text.data, text.length, "view-uuid", 9) ? METADATA_VIEW : METADATA_TABLE;
     const struct metadata *metadata = parse(arena, kind, text, NULL);
+    size_t cost = metadata_parse_cost(kind, text);
     if (!metadata)
         return false;
+    REQUIRE(metadata_footprint(metadata) <= 2 * cost + FIXED_BYTES,
+            "a file keeps %zu bytes, and was to cost %zu", metadata_footprint(metadata), cost);
 
     /* A registered file is served as it is. */
     const json_t *given = fuzz_json(arena, bytes_without_bom(text));

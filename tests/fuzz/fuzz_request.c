@@ -153,21 +153,25 @@ bool __wrap_place_find(struct db db, struct name name, struct place *place, stru
                 (!name.table || name_check(name.table, "name", err)),
             "an invalid name is looked up: %s", err->message);
 
-    *place = (struct place){name, ID, name.warehouse ? ID : NULL, ID};
+    *place = (struct place){.name = name,
+                            .access_epoch = ID,
+                            .warehouse_id = name.warehouse ? ID : NULL,
+                            .warehouse_revision = ID};
     if (name.namespace_path && !text_starts_with(name.namespace_path, "new")) {
         place->namespace_id = ID;
         strings_add(db.arena, &place->lineage, ID);
         strings_add(db.arena, &place->lineage_owners, "admin");
     }
     if (place->namespace_id && name.table && !text_starts_with(name.table, "new")) {
-        place->table = (struct table_row){ID,
-                                          name.kind,
-                                          TABLE_LIVE,
-                                          1,
-                                          "admin",
-                                          arena_printf(db.arena, "s3://lake/t/0-%s", kind_name(name.kind)),
-                                          stored_file(name.kind)->sha256.text,
-                                          .gc_enabled = true};
+        place->table =
+            (struct table_row){.id = ID,
+                               .kind = name.kind,
+                               .state = TABLE_LIVE,
+                               .version = 1,
+                               .owner = "admin",
+                               .pointer = arena_printf(db.arena, "s3://lake/t/0-%s", kind_name(name.kind)),
+                               .sha256 = stored_file(name.kind)->sha256.text,
+                               .gc_enabled = true};
         strings_add(db.arena, &place->table.locations, "s3://lake/t");
     }
     return true;
@@ -185,7 +189,8 @@ bool __wrap_place_find_holders(struct db db UNUSED, struct strings locations, st
 bool __wrap_store_get_warehouse(struct db db UNUSED, const char *id, struct warehouse_row *warehouse,
                                 struct error *err UNUSED)
 {
-    *warehouse = (struct warehouse_row){id, "w", ID, "s3://lake", 0, WAREHOUSE};
+    *warehouse = (struct warehouse_row){
+        .id = id, .name = "w", .revision = ID, .location = "s3://lake", .definition = WAREHOUSE};
     return true;
 }
 
@@ -243,6 +248,7 @@ static void check_reply(const struct api *api, const struct http_request *http, 
 
     REQUIRE(reply->status >= 200 && (reply->status < 500 || met_database), "%u: %s", reply->status,
             err->message);
+    REQUIRE(reply->status != 429, "an idle server is overloaded: %s", err->message);
     for (size_t i = 0; i < reply->header_count; i++)
         REQUIRE(!text_has_control(reply->headers[i].value), "%s is not one line", reply->headers[i].name);
     REQUIRE(!text_equal(reply_header(reply, "Content-Type"), "application/json") || json_is_object(json),
@@ -286,27 +292,33 @@ static bool serve(struct api *api, struct input input)
     return http.reply.status < 400;
 }
 
+static const struct settings *own_settings(void)
+{
+    static struct arena *arena;
+    static struct settings settings;
+    struct error err = {0};
+
+    if (arena)
+        return &settings;
+
+    ARENA_AUTO *while_loading = arena_new();
+    arena = arena_new();
+    fuzz_set_environment(while_loading,
+                         STRINGS("SERAC_DATABASE_URL=host=/nonexistent", "SERAC_ADMIN_TOKEN=" ADMIN_TOKEN,
+                                 "SERAC_SECRET_KEY=" SECRET_KEY));
+    REQUIRE(settings_load(arena, NULL, &settings, &err), "the target's own settings are refused: %s",
+            err.message);
+    settings.base_path = "/base";
+    return &settings;
+}
+
 FUZZ_TARGET(request)
 {
-    static const char *keys[] = {"key"};
-    static const struct settings settings = {.database_url = "host=/nonexistent",
-                                             .database_pool_size = 1,
-                                             .admin_token = ADMIN_TOKEN,
-                                             .secret_key = {keys, 1},
-                                             .base_path = "/base",
-                                             .cache_mb = 1,
-                                             .side_cache_bytes = 1 << 20,
-                                             .max_requests = 8,
-                                             .max_connections = 8,
-                                             .max_body_values = 16384,
-                                             .request_memory_bytes = 64 << 20,
-                                             .max_metadata_bytes = 16 << 20,
-                                             .request_timeout_seconds = 30};
     struct error err = {0};
-    struct api api = {catalog_new(&settings, NULL, &err), head_value(arena, input.parts[0].data, "Origin"),
-                      API_SERVING};
+    struct api api = {catalog_new(own_settings(), NULL, &err),
+                      head_value(arena, input.parts[0].data, "Origin"), API_SERVING};
 
-    REQUIRE(api.catalog, "the target's own settings are refused: %s", err.message);
+    REQUIRE(api.catalog, "no catalog: %s", err.message);
     arena_defer(arena, release_catalog, api.catalog);
     stand_ins.peer = act_as_store;
     met_database = false;

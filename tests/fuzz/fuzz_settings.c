@@ -3,7 +3,7 @@
  * setting names, and of each of a cgroup's; and /proc/self/cgroup.
  *
  * seeds: conf/serac.conf test_base_settings.c test_settings.py
- * words: src/base/setting{,s,s_file}.c
+ * words: src/base/{file,setting,settings,settings_file}.c
  */
 #include <inttypes.h>
 

@@ -49,6 +49,8 @@ class World:
         self.bucket = bucket
 
     def name_for(self, parameter, operation):
+        if parameter == "name" and operation == "putWarehouse":
+            return f"{self.warehouse.name}-spare"
         if parameter == "id" and operation == "getJob":
             self.namespace.new_table(name := fresh_name("purged"))
             self.namespace.table(name).purge().ok(204)
@@ -92,7 +94,7 @@ class World:
             case "warehouse" | "table" | "view" | "principal" | "role" | "owner", str():
                 return self.name_for(field, operation)
             case "name", str() if operation == "putWarehouse":
-                return self.warehouse.name
+                return self.name_for(field, operation)
             case "table-changes", list():
                 return [self.aim(change, operation) for change in value[:1] or [self.table.change()]]
             case "updates", list():
@@ -198,11 +200,12 @@ class Relay(ScriptedServer):
 
         try:
             reply = client.request(method, target, content or None, headers=headers)
-            assert reply.status < 500, reply
+            # With one client, a 429 can only be a request that was retried until its deadline.
+            assert reply.status < 500 and (reply.status != 429 or operation == "getToken"), reply
         except AssertionError as error:
             raise AssertionError(f"{error}\nThe request had {headers} and {content[:2000]}") from None
         self.statuses[operation][reply.status] += 1
-        if reply.status < 300 and re.match("delete|drop|rename|unregister|remove|put(Warehouse|Principal)", operation):
+        if reply.status < 300 and re.match("delete|drop|rename|unregister|remove|putPrincipal", operation):
             self._world_is_for = None
         return reply
 

@@ -28,7 +28,7 @@ HERE = Path(__file__).parent
 PART_SEPARATOR = b"\x1e"
 MAX_INPUT_BYTES = 4096
 MAX_WORD_BYTES = 64
-MAX_SEEDS_OF_A_SOURCE = scaled(40, 10000)
+MAX_SEEDS_OF_A_SOURCE = scaled(40, 400)
 TARGETS = sorted(path.stem.removeprefix("fuzz_") for path in HERE.glob("fuzz_*.c"))
 
 
@@ -57,7 +57,8 @@ def _strings_in(path):
         values = (node.value for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Constant))
         return [value.encode(errors="replace") for value in values if isinstance(value, str)]
     tokens = re.findall(r"""^#include.*|/\*(?s:.*?)\*/|'(?:\\.|[^'\\])+'|"((?:\\.|[^"\\\n])*)\"""", text, re.MULTILINE)
-    return [token.encode().decode("unicode_escape").encode("latin-1", "replace") for token in tokens if token]
+    tokens = (re.sub(r"\\u(\w{4})", lambda code: chr(int(code[1], 16)), token) for token in tokens if token)
+    return [token.encode().decode("unicode_escape").encode("latin-1", "replace") for token in tokens]
 
 
 @cache

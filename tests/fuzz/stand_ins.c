@@ -21,6 +21,7 @@ STAND_IN(deadline_passed);
 STAND_IN(deadline_back_off);
 STAND_IN(client_send);
 STAND_IN(fan_out);
+STAND_IN(file_read_lines);
 STAND_IN(file_read_text);
 STAND_IN(log_write);
 
@@ -92,14 +93,25 @@ const char *stand_in_file(struct arena *arena, struct bytes content)
     return own_files.items[own_files.count - 1];
 }
 
-char *__wrap_file_read_text(struct arena *arena, const char *path, struct error *err)
+static const char *own_file_for(const char *path, struct error *err)
 {
     const char *own = strings_contain(own_files, path) ? path : stand_ins.file ? stand_ins.file(path) : NULL;
 
-    if (own)
-        return __real_file_read_text(arena, own, err);
-    error_set(err, ERR_BAD_REQUEST, "Cannot open %s: No such file or directory", path);
-    return NULL;
+    if (!own)
+        error_set(err, ERR_BAD_REQUEST, "Cannot open %s: No such file or directory", path);
+    return own;
+}
+
+char *__wrap_file_read_lines(struct arena *arena, const char *path, struct error *err)
+{
+    path = own_file_for(path, err);
+    return path ? __real_file_read_lines(arena, path, err) : NULL;
+}
+
+char *__wrap_file_read_text(struct arena *arena, const char *path, struct error *err)
+{
+    path = own_file_for(path, err);
+    return path ? __real_file_read_text(arena, path, err) : NULL;
 }
 
 /* Whatever is logged is one line of JSON. */

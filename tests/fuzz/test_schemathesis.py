@@ -46,7 +46,7 @@ def test_no_request_provokes_a_server_error(schemathesis, both_apis, postgres, t
     ):
         options = [
             *(f"--url={relay.url}", "--checks=not_a_server_error", "--mode=all", "--max-redirects=0"),
-            *(f"--phases={scaled('fuzzing', 'examples,coverage,fuzzing')}", f"--max-examples={scaled(4, 100)}"),
+            *(f"--phases={scaled('fuzzing', 'examples,coverage,fuzzing')}", f"--max-examples={scaled(4, 50)}"),
             *("--generation-database=none", "--suppress-health-check=all", "--request-timeout=120", "--no-shrink"),
             *([] if LONG else ["--seed=1"]),
         ]

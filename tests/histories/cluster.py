@@ -20,7 +20,7 @@ SETTINGS = {
     "database_pool_size": 4,
     # Small caches, so that they fill up and evict.
     "cache_mb": 1,
-    "memory_mb": 64,
+    "memory_mb": 32,
 }
 
 

@@ -19,7 +19,7 @@ LEAST_ROUNDS = 6
 FAULTS_SURVIVED = [fault for fault in FAULTS if not fault.ends_a_replica and scaled(fault.lane == "clients", True)]
 
 # Pools of connections, to the database and to the store, keep whatever the last burst opened.
-MOST_GROWTH = {"KiB": 3072, "threads": 1, "descriptors": 8}
+MOST_GROWTH = {"KiB": scaled(3072, 1024), "threads": 1, "descriptors": 8}
 
 
 def usage(replica):
@@ -47,7 +47,7 @@ def test_memory_threads_and_descriptors_stay_flat(cluster):
             break
     print(tally)
 
-    # The first third fills the caches.
+    # The first third fills the caches, in the long form.
     third = len(samples) // 3
     for replica in zip(*samples, strict=True):
         for measure, most in MOST_GROWTH.items():

@@ -702,6 +702,48 @@ paths:
         "429": {$ref: "common.yaml#/components/responses/Busy"}
         "500": {$ref: "common.yaml#/components/responses/Unknown"}
 
+  /v1/{prefix}/namespaces/{namespace}/functions:
+    parameters:
+      - $ref: "#/components/parameters/prefix"
+      - $ref: "common.yaml#/components/parameters/namespace"
+    get:
+      operationId: listFunctions
+      summary: List a namespace's functions
+      parameters:
+        - $ref: "common.yaml#/components/parameters/pageToken"
+        - $ref: "common.yaml#/components/parameters/pageSize"
+      responses:
+        "200":
+          description: Functions, in byte order.
+          content: {application/json: {schema: {$ref: "#/components/schemas/FunctionList"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+        "503": {$ref: "common.yaml#/components/responses/Unavailable"}
+
+  /v1/{prefix}/namespaces/{namespace}/functions/{function}:
+    parameters:
+      - $ref: "#/components/parameters/prefix"
+      - $ref: "common.yaml#/components/parameters/namespace"
+      - $ref: "common.yaml#/components/parameters/function"
+    get:
+      operationId: loadFunction
+      summary: Load a function, with all its overloads
+      responses:
+        "200":
+          description: The function.
+          content: {application/json: {schema: {$ref: "metadata.yaml#/components/schemas/LoadedFunction"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+        "503": {$ref: "common.yaml#/components/responses/Unavailable"}
+
 components:
   securitySchemes:
     bearer: {$ref: "common.yaml#/components/securitySchemes/bearer"}
@@ -844,6 +886,16 @@ components:
       additionalProperties: false
       properties:
         identifiers: {type: array, items: {$ref: "#/components/schemas/Identifier"}}
+        next-page-token: {$ref: "common.yaml#/components/schemas/NextPageToken"}
+    FunctionList:
+      type: object
+      required: [identifiers, next-page-token]
+      additionalProperties: false
+      properties:
+        identifiers:
+          description: Each is the namespace's levels, then the function's name.
+          type: array
+          items: {type: array, minItems: 2, items: {$ref: "common.yaml#/components/schemas/Name"}}
         next-page-token: {$ref: "common.yaml#/components/schemas/NextPageToken"}
     Rename:
       type: object

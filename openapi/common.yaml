@@ -22,6 +22,7 @@ components:
         a space only when `X-Client-Version` begins `Apache Iceberg`.
       schema: {type: string}
     table: {name: table, in: path, required: true, schema: {$ref: "#/components/schemas/Name"}}
+    function: {name: function, in: path, required: true, schema: {$ref: "#/components/schemas/Name"}}
     pageToken:
       name: pageToken
       in: query

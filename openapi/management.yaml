@@ -99,6 +99,43 @@ paths:
         "429": {$ref: "common.yaml#/components/responses/Busy"}
         "500": {$ref: "common.yaml#/components/responses/Unknown"}
 
+  /management/v1/warehouses/{name}/namespaces/{namespace}/functions/{function}:
+    parameters:
+      - $ref: "#/components/parameters/name"
+      - $ref: "common.yaml#/components/parameters/namespace"
+      - $ref: "common.yaml#/components/parameters/function"
+    put:
+      operationId: putFunction
+      summary: Create or replace a function
+      description: >-
+        Creating needs `create` on the namespace. Replacing needs `write` on the function, or `manage` if
+        `function-uuid` changes.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "metadata.yaml#/components/schemas/Function"}}}
+      responses:
+        "200":
+          description: The function, as a load gives it.
+          content: {application/json: {schema: {$ref: "metadata.yaml#/components/schemas/LoadedFunction"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "413": {$ref: "common.yaml#/components/responses/TooLarge"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+    delete:
+      operationId: deleteFunction
+      summary: Delete a function, with all its overloads
+      responses:
+        "204": {description: Deleted.}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+
   /management/v1/jobs:
     get:
       operationId: listJobs
@@ -304,7 +341,7 @@ paths:
         - $ref: "common.yaml#/components/parameters/pageSize"
       responses:
         "200":
-          description: Namespaces, then tables and views.
+          description: Namespaces, tables, views and functions.
           content: {application/json: {schema: {$ref: "#/components/schemas/ObjectList"}}}
         "400": {$ref: "common.yaml#/components/responses/Invalid"}
         "401": {$ref: "common.yaml#/components/responses/SignIn"}
@@ -456,6 +493,7 @@ paths:
         - $ref: "#/components/parameters/inNamespace"
         - $ref: "#/components/parameters/onTable"
         - $ref: "#/components/parameters/onView"
+        - $ref: "#/components/parameters/onFunction"
         - $ref: "common.yaml#/components/parameters/pageToken"
         - $ref: "common.yaml#/components/parameters/pageSize"
       responses:
@@ -619,6 +657,43 @@ paths:
         "429": {$ref: "common.yaml#/components/responses/Busy"}
         "500": {$ref: "common.yaml#/components/responses/Unknown"}
 
+  /management/v1/warehouses/{name}/namespaces/{namespace}/functions/{function}/owner:
+    parameters:
+      - $ref: "#/components/parameters/name"
+      - $ref: "common.yaml#/components/parameters/namespace"
+      - $ref: "common.yaml#/components/parameters/function"
+    get:
+      operationId: getFunctionOwner
+      summary: Name a function's owner
+      responses:
+        "200":
+          description: The owner.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Owner"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+        "503": {$ref: "common.yaml#/components/responses/Unavailable"}
+    put:
+      operationId: putFunctionOwner
+      summary: Hand a function to another owner
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Owner"}}}
+      responses:
+        "200":
+          description: The new owner.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Owner"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "413": {$ref: "common.yaml#/components/responses/TooLarge"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+
   /management/v1/events:
     get:
       operationId: listEvents
@@ -631,6 +706,7 @@ paths:
         - $ref: "#/components/parameters/inNamespace"
         - $ref: "#/components/parameters/onTable"
         - $ref: "#/components/parameters/onView"
+        - $ref: "#/components/parameters/onFunction"
         - $ref: "#/components/parameters/madeBy"
         - $ref: "#/components/parameters/kind"
         - $ref: "#/components/parameters/since"
@@ -720,6 +796,7 @@ components:
     inNamespace: {name: namespace, in: query, description: "The levels, joined with `%1F`.", schema: {type: string}}
     onTable: {name: table, in: query, schema: {$ref: "common.yaml#/components/schemas/Name"}}
     onView: {name: view, in: query, schema: {$ref: "common.yaml#/components/schemas/Name"}}
+    onFunction: {name: function, in: query, schema: {$ref: "common.yaml#/components/schemas/Name"}}
     after:
       name: after
       in: query
@@ -986,13 +1063,14 @@ components:
     ObjectFields:
       description: With none of these, the object is the server. In a request, none may be null.
       type: object
-      dependentRequired: {namespace: [warehouse], table: [namespace], view: [namespace]}
-      not: {required: [table, view]}
+      dependentRequired: {namespace: [warehouse], table: [namespace], view: [namespace], function: [namespace]}
+      not: {anyOf: [{required: [table, view]}, {required: [table, function]}, {required: [view, function]}]}
       properties:
         warehouse: {$ref: "#/components/schemas/WarehouseName"}
         namespace: {$ref: "common.yaml#/components/schemas/Namespace"}
         table: {$ref: "common.yaml#/components/schemas/Name"}
         view: {$ref: "common.yaml#/components/schemas/Name"}
+        function: {$ref: "common.yaml#/components/schemas/Name"}
     Object:
       $ref: "#/components/schemas/ObjectFields"
       unevaluatedProperties: false
@@ -1065,7 +1143,7 @@ components:
       properties:
         id: {type: string, description: Also a cursor.}
         time: {type: string, format: date-time}
-        kind: {type: string, pattern: "^(warehouse|namespace|table|view|principal|role|grant|owner)[.][a-z-]+$"}
+        kind: {type: string, pattern: "^(warehouse|namespace|table|view|function|principal|role|grant|owner)[.][a-z-]+$"}
         caller: {$ref: "#/components/schemas/Subject"}
         engine: {$ref: "#/components/schemas/Subject"}
         change-id: {type: string, format: uuid, description: The same for all events of one transaction.}

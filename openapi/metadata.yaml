@@ -1,8 +1,8 @@
 openapi: 3.1.0
 info:
-  title: Table and view metadata as Serac reads and writes it
+  title: Table, view and function metadata as Serac reads and writes it
   version: "1"
-  description: Fields that are not listed here survive in a metadata file from one version to the next.
+  description: Fields that are not listed here survive in a table's or view's file from one version to the next.
 
 components:
   schemas:
@@ -225,3 +225,89 @@ components:
             type: object
             required: [type]
             properties: {type: {type: string, examples: [sql]}, dialect: {type: string}, sql: {type: string}}
+
+    LoadedFunction:
+      type: object
+      required: [metadata]
+      additionalProperties: false
+      properties:
+        metadata: {$ref: "#/components/schemas/Function"}
+    Function:
+      description: At most 1 MiB. docs/functions.md has the rules that a schema cannot state.
+      type: object
+      required: [function-uuid, format-version, definitions, definition-log]
+      additionalProperties: false
+      properties:
+        function-uuid: {type: string, format: uuid}
+        format-version: {const: 1}
+        definitions: {type: array, minItems: 1, items: {$ref: "#/components/schemas/Overload"}}
+        definition-log: {type: array, items: {$ref: "#/components/schemas/OverloadsInUse"}}
+        location: {type: string, description: Serac neither reads nor writes there.}
+        properties: {$ref: "common.yaml#/components/schemas/StringMap"}
+        secure: {type: boolean, default: false}
+        doc: {type: string}
+    Overload:
+      type: object
+      required: [definition-id, parameters, return-type, function-type, versions, current-version-id]
+      additionalProperties: false
+      properties:
+        definition-id: {type: string, description: The parameters' types., examples: ["int,list<string>"]}
+        specific-name: {type: string, minLength: 1}
+        parameters:
+          type: array
+          items:
+            type: object
+            required: [name, type]
+            additionalProperties: false
+            properties:
+              name: {type: string, minLength: 1}
+              type: {$ref: "#/components/schemas/FunctionType"}
+              doc: {type: string}
+        return-type: {$ref: "#/components/schemas/FunctionType"}
+        return-nullable: {type: boolean, default: true}
+        function-type: {enum: [udf, udtf]}
+        versions: {type: array, minItems: 1, items: {$ref: "#/components/schemas/OverloadVersion"}}
+        current-version-id: {type: integer}
+        doc: {type: string}
+    FunctionType:
+      description: A table's type, without field ids. Other fields of a nested type are kept, and mean nothing.
+      type: [string, object]
+      required: [type]
+      properties:
+        type: {enum: [struct, list, map]}
+      examples: ["decimal(9,2)", {type: list, element: string}]
+    OverloadVersion:
+      type: object
+      required: [version-id, timestamp-ms, representations]
+      additionalProperties: false
+      properties:
+        version-id: {type: integer}
+        timestamp-ms: {type: integer}
+        deterministic: {type: boolean, default: false}
+        on-null-input: {enum: [return-null, call], default: call}
+        representations:
+          type: array
+          minItems: 1
+          items:
+            type: object
+            required: [type, dialect, sql]
+            additionalProperties: false
+            properties:
+              type: {const: sql}
+              dialect: {type: string, minLength: 1}
+              sql: {type: string, minLength: 1}
+    OverloadsInUse:
+      type: object
+      required: [timestamp-ms, definition-versions]
+      additionalProperties: false
+      properties:
+        timestamp-ms: {type: integer}
+        definition-versions:
+          type: array
+          items:
+            type: object
+            required: [definition-id, version-id]
+            additionalProperties: false
+            properties:
+              definition-id: {type: string}
+              version-id: {type: integer}

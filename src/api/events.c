@@ -60,6 +60,7 @@ static const struct {
     {"table", "staged, created, registered, committed, renamed, dropped, unregistered, purged, purge-failed, "
               "deletion-allowed, forgotten"},
     {"view", "created, registered, committed, renamed, dropped, forgotten"},
+    {"function", "created, updated, dropped"},
     {"principal", "created, updated, secret-retired, deleted"},
     {"role", "created, deleted, member-added, member-removed"},
     {"grant", "added, revoked"},
@@ -106,7 +107,7 @@ static bool read_query(const struct request *req, struct feed_query *query, int6
 
     if (!request_query_only(req,
                             STRINGS("after", "pageSize", "wait", "warehouse", "namespace", "table", "view",
-                                    "principal", "kind", "since", "until"),
+                                    "function", "principal", "kind", "since", "until"),
                             err) ||
         !read_cursor(req, &query->after, err) || !read_number(req, "pageSize", 1, &limit, err) ||
         !read_number(req, "wait", 0, wait_seconds, err) ||

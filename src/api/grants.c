@@ -33,8 +33,8 @@ static bool read_privilege(const struct request *req, enum privilege *privilege,
 
 static json_t *set_grant(struct request *req, bool holds, struct error *err)
 {
-    static const char *const fields[] = {"principal", "role",  "privilege", "warehouse",
-                                         "namespace", "table", "view",      NULL};
+    static const char *const fields[] = {"principal", "role", "privilege", "warehouse", "namespace",
+                                         "table",     "view", "function",  NULL};
     struct subject_name holder = {0};
     enum privilege privilege;
     struct place place;
@@ -98,7 +98,7 @@ static bool list_grants(struct request *req, struct error *err)
 
     if (!request_query_only(req,
                             STRINGS("principal", "role", "server", "warehouse", "namespace", "table", "view",
-                                    "pageToken", "pageSize"),
+                                    "function", "pageToken", "pageSize"),
                             err) ||
         !request_query(req, "principal", &holder.principal, err) ||
         !request_query(req, "role", &holder.role, err) || !check_holder(holder, err) ||
@@ -136,8 +136,8 @@ static bool read_groups(const struct request *req, const char *principal, struct
 
 static bool check_access(struct request *req, struct error *err)
 {
-    static const char *const fields[] = {"principal", "groups", "privilege", "warehouse",
-                                         "namespace", "table",  "view",      NULL};
+    static const char *const fields[] = {"principal", "groups", "privilege", "warehouse", "namespace",
+                                         "table",     "view",   "function",  NULL};
     const char *principal = req->caller.name;
     enum privilege privilege;
     struct strings groups;
@@ -195,4 +195,6 @@ DEFINE_ROUTES(grant_routes,
     {"PUT", IN_NAMESPACE "/tables/{table}/owner", put_owner, NEEDS(MANAGE, TABLE), ROUTE_EDITS},
     {"GET", IN_NAMESPACE "/views/{view}/owner", get_owner, NEEDS(DESCRIBE, TABLE), ROUTE_VIEW},
     {"PUT", IN_NAMESPACE "/views/{view}/owner", put_owner, NEEDS(MANAGE, TABLE), ROUTE_VIEW | ROUTE_EDITS},
+    {"GET", IN_NAMESPACE "/functions/{function}/owner", get_owner, NEEDS(DESCRIBE, TABLE), ROUTE_FUNCTION},
+    {"PUT", IN_NAMESPACE "/functions/{function}/owner", put_owner, NEEDS(MANAGE, TABLE), ROUTE_FUNCTION | ROUTE_EDITS},
 );

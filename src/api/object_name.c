@@ -2,12 +2,20 @@
 
 #include "base/json.h"
 
-static bool complete(struct name *name, const char *view, struct error *err)
+/* `given` is NULL if the request names no object of that kind. */
+static bool choose(struct name *name, enum metadata_kind kind, const char *given, struct error *err)
 {
-    if (view && name->table)
-        return fail(err, ERR_BAD_REQUEST, "Give table or view, not both");
-    if (view)
-        *name = (struct name){name->warehouse, name->namespace_path, view, METADATA_VIEW};
+    if (given && name->table)
+        return fail(err, ERR_BAD_REQUEST, "Give %s or %s, not both", kind_name(name->kind), kind_name(kind));
+    if (given)
+        *name = (struct name){name->warehouse, name->namespace_path, given, kind};
+    return true;
+}
+
+static bool complete(struct name *name, const char *view, const char *function, struct error *err)
+{
+    if (!choose(name, METADATA_VIEW, view, err) || !choose(name, METADATA_FUNCTION, function, err))
+        return false;
     if (name->table && !name->namespace_path)
         return fail(err, ERR_BAD_REQUEST, "A %s needs its namespace", kind_name(name->kind));
     if (name->namespace_path && !name->warehouse)
@@ -18,7 +26,8 @@ static bool complete(struct name *name, const char *view, struct error *err)
 
 bool object_name_from_body(const struct request *req, struct name *name, struct error *err)
 {
-    const struct strings fields = STRINGS("warehouse", "namespace", "table", "view");
+    const struct strings fields = STRINGS("warehouse", "namespace", "table", "view", "function");
+    const char *function = NULL;
     const char *view = NULL;
 
     /* Read as absent, a script's unset variable would widen a grant to all that lies around its object. */
@@ -31,11 +40,14 @@ bool object_name_from_body(const struct request *req, struct name *name, struct 
            (!field_get(req->body, "namespace") ||
             request_namespace_field(req, req->body, &name->namespace_path, err)) &&
            field_optional(field_string, req->body, "table", &name->table, err) &&
-           field_optional(field_string, req->body, "view", &view, err) && complete(name, view, err);
+           field_optional(field_string, req->body, "view", &view, err) &&
+           field_optional(field_string, req->body, "function", &function, err) &&
+           complete(name, view, function, err);
 }
 
 bool object_name_from_query(const struct request *req, struct name *name, struct error *err)
 {
+    const char *function;
     const char *view;
 
     *name = (struct name){0};
@@ -44,5 +56,5 @@ bool object_name_from_query(const struct request *req, struct name *name, struct
            (!name->namespace_path ||
             name_namespace_path(req->arena, name_levels(req->arena, name->namespace_path), err)) &&
            request_query(req, "table", &name->table, err) && request_query(req, "view", &view, err) &&
-           complete(name, view, err);
+           request_query(req, "function", &function, err) && complete(name, view, function, err);
 }

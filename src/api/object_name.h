@@ -1,4 +1,4 @@
-/* An object named by "warehouse", "namespace", and "table" or "view". With none of them, it is the server. */
+/* An object named by "warehouse", "namespace", and "table", "view" or "function". With none, the server. */
 #pragma once
 
 #include "api/request.h"

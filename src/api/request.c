@@ -37,16 +37,18 @@ bool request_segment(const struct request *req, const char *parameter, const cha
 
 static bool read_name(struct request *req, struct error *err)
 {
+    static const char *const parameters[] = {
+        [METADATA_TABLE] = "{table}", [METADATA_VIEW] = "{view}", [METADATA_FUNCTION] = "{function}"};
     struct arena *arena = req->http->arena;
     struct name *name = &req->name;
 
-    name->kind = req->route->flags & ROUTE_VIEW ? METADATA_VIEW : METADATA_TABLE;
+    name->kind = route_object_kind(req->route);
     return request_segment(req, "{prefix}", &name->warehouse, err) &&
            (name->warehouse || request_segment(req, "{warehouse}", &name->warehouse, err)) &&
            decode_segment(req, "{namespace}", &name->namespace_path, err) &&
            (!name->namespace_path ||
             name_namespace_path(arena, name_levels(arena, name->namespace_path), err)) &&
-           request_segment(req, name->kind == METADATA_VIEW ? "{view}" : "{table}", &name->table, err);
+           request_segment(req, parameters[name->kind], &name->table, err);
 }
 
 /* Parsed JSON can be eighty times its text, so the limit on bytes is not enough. */

@@ -3,9 +3,10 @@
 #include "http/pattern.h"
 
 static const struct routes *const resources[] = {
-    &table_routes,     &commit_routes, &signing_routes,   &plan_routes,  &namespace_routes,
-    &config_routes,    &health_routes, &warehouse_routes, &job_routes,   &token_routes,
-    &principal_routes, &role_routes,   &grant_routes,     &event_routes, &monitoring_routes,
+    &table_routes,     &commit_routes, &signing_routes,    &plan_routes,
+    &namespace_routes, &config_routes, &health_routes,     &warehouse_routes,
+    &job_routes,       &token_routes,  &principal_routes,  &role_routes,
+    &grant_routes,     &event_routes,  &monitoring_routes, &function_routes,
 };
 
 const struct route *route_at(size_t index)
@@ -42,6 +43,13 @@ const char *route_methods(struct arena *arena, const char *path, unsigned flags)
     return text_join(arena, methods, ", ");
 }
 
+enum metadata_kind route_object_kind(const struct route *route)
+{
+    if (route->flags & ROUTE_FUNCTION)
+        return METADATA_FUNCTION;
+    return route->flags & ROUTE_VIEW ? METADATA_VIEW : METADATA_TABLE;
+}
+
 bool routes_check(struct error *err)
 {
     const struct route *route;
@@ -57,7 +65,6 @@ void routes_print(FILE *out)
     static const char *const levels[] = {[ON_SERVER] = "server",
                                          [ON_WAREHOUSE] = "warehouse",
                                          [ON_NAMESPACE] = "namespace",
-                                         [ON_TABLE] = "table",
                                          [ON_NAMED_OBJECT] = "the named object"};
     const struct route *route;
 
@@ -73,6 +80,6 @@ void routes_print(FILE *out)
             fputs("signed in\n", out);
         else
             fprintf(out, "%s on %s\n", privilege_name(rule.privilege),
-                    rule.level == ON_TABLE && route->flags & ROUTE_VIEW ? "view" : levels[rule.level]);
+                    rule.level == ON_TABLE ? kind_name(route_object_kind(route)) : levels[rule.level]);
     }
 }

@@ -43,6 +43,7 @@ enum route_flag {
     ROUTE_OAUTH = 1 << 6,            /* its errors have OAuth's shape */
     ROUTE_SECRET = 1 << 7,           /* its reply must not be cached */
     ROUTE_HEALTH_PORT_ONLY = 1 << 8, /* but in dev mode, which has no such port */
+    ROUTE_FUNCTION = 1 << 9,
 
     ROUTE_EDITS = ROUTE_JSON | ROUTE_CHANGES,
     ROUTE_DELETES = ROUTE_CHANGES | ROUTE_KEYED,
@@ -78,7 +79,7 @@ struct routes {
 
 extern const struct routes config_routes, namespace_routes, table_routes, commit_routes, warehouse_routes,
     job_routes, health_routes, token_routes, principal_routes, role_routes, grant_routes, event_routes,
-    monitoring_routes, signing_routes, plan_routes;
+    monitoring_routes, signing_routes, plan_routes, function_routes;
 
 /* The row at this index of the whole table; NULL past the last. */
 const struct route *route_at(size_t index);
@@ -88,6 +89,9 @@ const struct route *route_find(const char *method, const char *path, unsigned fl
 
 /* The methods that the path has, as an Allow header; "" if it has none. */
 const char *route_methods(struct arena *arena, const char *path, unsigned flags);
+
+/* Of the object that its path or body names below a namespace. */
+enum metadata_kind route_object_kind(const struct route *route);
 
 /* Fails if a route states no access rule. */
 MUST_CHECK bool routes_check(struct error *err);

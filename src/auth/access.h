@@ -18,7 +18,7 @@ enum level {
     ON_SERVER,
     ON_WAREHOUSE,
     ON_NAMESPACE,
-    ON_TABLE, /* or view */
+    ON_TABLE, /* or view, or function */
 };
 
 const char *privilege_name(enum privilege privilege);

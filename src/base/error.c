@@ -23,6 +23,7 @@ static const struct {
     [ERR_NO_SUCH_NAMESPACE] = {404, "NoSuchNamespaceException"},
     [ERR_NO_SUCH_TABLE] = {404, "NoSuchTableException"},
     [ERR_NO_SUCH_VIEW] = {404, "NoSuchViewException"},
+    [ERR_NO_SUCH_FUNCTION] = {404, "NoSuchFunctionException"},
     [ERR_NO_SUCH_PLAN] = {404, "NoSuchPlanIdException"},
     [ERR_NO_SUCH_PLAN_TASK] = {404, "NoSuchPlanTaskException"},
     [ERR_METHOD_NOT_ALLOWED] = {405, "MethodNotAllowedException"},

@@ -47,6 +47,9 @@ static bool is_visible(const struct call *call, const struct place *place, enum 
 static bool fail_missing(const struct call *call, const struct place *place, enum level level,
                          struct error *err)
 {
+    static const enum error_kind missing[] = {[METADATA_TABLE] = ERR_NO_SUCH_TABLE,
+                                              [METADATA_VIEW] = ERR_NO_SUCH_VIEW,
+                                              [METADATA_FUNCTION] = ERR_NO_SUCH_FUNCTION};
     const struct name *name = &place->name;
 
     if (err->kind || level == ON_WAREHOUSE || !is_visible(call, place, ON_WAREHOUSE, err))
@@ -55,8 +58,7 @@ static bool fail_missing(const struct call *call, const struct place *place, enu
     const char *dotted = name_dotted(call->arena, name, level);
     if (level == ON_NAMESPACE)
         return fail(err, ERR_NO_SUCH_NAMESPACE, "Namespace does not exist: %s", dotted);
-    return fail(err, name->kind == METADATA_VIEW ? ERR_NO_SUCH_VIEW : ERR_NO_SUCH_TABLE,
-                "%s does not exist: %s", kind_title(name->kind), dotted);
+    return fail(err, missing[name->kind], "%s does not exist: %s", kind_title(name->kind), dotted);
 }
 
 bool catalog_require(struct call *call, const struct place *place, enum level level, enum privilege privilege,

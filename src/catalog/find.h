@@ -26,6 +26,6 @@ struct strings place_scope(struct arena *arena, const struct place *place);
 /* Adds an event about the object at the place, with its name. Takes `detail` over; it may be NULL. */
 void catalog_add_event(struct change *change, const char *kind, const struct place *place, json_t *detail);
 
-/* The same, of kind "table.VERB" or "view.VERB". */
+/* The same, of kind "table.VERB", "view.VERB" or "function.VERB". */
 void catalog_add_table_event(struct change *change, const char *verb, const struct place *place,
                              json_t *detail);

@@ -91,7 +91,10 @@ const char *name_dotted(struct arena *arena, const struct name *name, enum level
 
 const char *kind_title(enum metadata_kind kind)
 {
-    return kind == METADATA_VIEW ? "View" : "Table";
+    static const char *const titles[] = {
+        [METADATA_TABLE] = "Table", [METADATA_VIEW] = "View", [METADATA_FUNCTION] = "Function"};
+
+    return titles[kind];
 }
 
 json_t *name_to_json(struct arena *arena, const struct name *name)

@@ -25,10 +25,10 @@ enum level name_level(const struct name *name);
 /* "sales.orders", "sales" or "prod", as far as `level`. */
 const char *name_dotted(struct arena *arena, const struct name *name, enum level level);
 
-/* "Table" or "View". */
+/* "Table", "View" or "Function". */
 const char *kind_title(enum metadata_kind kind);
 
-/* A new object with "warehouse", "namespace", and "table" or "view", as far as the name goes. */
+/* A new object with "warehouse", "namespace", and "table", "view" or "function", as far as the name goes. */
 json_t *name_to_json(struct arena *arena, const struct name *name);
 
 /* A directory name that is safe in any store and policy. Different names can give the same one. */

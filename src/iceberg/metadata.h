@@ -16,6 +16,7 @@
 enum metadata_kind {
     METADATA_TABLE,
     METADATA_VIEW,
+    METADATA_FUNCTION, /* only in names and rows: iceberg/function.h has its format */
 };
 
 enum snapshot_mode {

@@ -8,13 +8,18 @@ bool store_list_children(struct db db, const char *parent_id, enum child_kind ki
 {
     static struct statement all = {.sql = "SELECT * FROM serac.children($1, $2, $3, $4)"};
     static struct statement held = {.sql = "SELECT * FROM serac.children_held($1, $2, $3, $4, $5)"};
-    struct strings parameters =
-        PARAMETERS(parent_id, page.after, db_number(db, (int64_t)page.size), table_kinds[kind]);
+    static struct statement functions = {.sql = "SELECT * FROM serac.functions_in($1, $2, $3, $4)"};
+    struct strings parameters = PARAMETERS(parent_id, page.after, db_number(db, (int64_t)page.size));
+    struct statement *list = subjects.count ? &held : &all;
     struct rows rows;
 
-    if (subjects.count)
-        strings_add(db.arena, &parameters, db_array(db, subjects));
-    if (!db_query(db, subjects.count ? &held : &all, parameters, &rows, err))
+    if (kind == CHILD_FUNCTIONS)
+        list = &functions;
+    else
+        strings_add(db.arena, &parameters, table_kinds[kind]);
+    if (list != &all)
+        strings_add(db.arena, &parameters, db_array_or_null(db, subjects));
+    if (!db_query(db, list, parameters, &rows, err))
         return false;
     *names = rows_first_column(rows, db.arena);
     return true;

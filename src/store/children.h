@@ -8,6 +8,7 @@ enum child_kind {
     CHILD_NAMESPACES, /* listed by their whole paths */
     CHILD_TABLES,
     CHILD_VIEWS,
+    CHILD_FUNCTIONS,
 };
 
 /* With `subjects`, only those that they hold or own, or that lead to something that they do. */

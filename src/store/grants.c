@@ -8,7 +8,8 @@ bool store_set_grant(struct change *change, const struct grant *grant, bool hold
     return change_apply(change, &set,
                         PARAMETERS(grant->holder.principal, grant->holder.role, grant->object_id,
                                    grant->privilege, db_bool(holds), db_array(change->db, issuers),
-                                   grant->place->namespace_id, grant->place->name.table),
+                                   grant->place->namespace_id,
+                                   name_in_row(change->db.arena, &grant->place->name)),
                         err);
 }
 

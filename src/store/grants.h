@@ -33,6 +33,6 @@ MUST_CHECK bool store_set_owner(struct change *change, const struct place *place
 MUST_CHECK bool store_principal_name(struct db db, const char *principal_id, const char **name,
                                      struct error *err);
 
-/* Namespaces, then tables and views. */
+/* Namespaces, tables, views and functions. */
 MUST_CHECK bool store_list_owned(struct db db, const char *principal_id, struct page page,
                                  struct entries *entries, struct error *err);

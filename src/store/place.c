@@ -23,9 +23,27 @@ static const char *const state_names[] = {[TABLE_STAGED] = "staged",
                                           [TABLE_DROPPED] = "dropped",
                                           [TABLE_PURGING] = "purging"};
 
+static const char *const kind_names[] = {
+    [METADATA_TABLE] = "table", [METADATA_VIEW] = "view", [METADATA_FUNCTION] = "function"};
+
 const char *kind_name(enum metadata_kind kind)
 {
-    return kind == METADATA_VIEW ? "view" : "table";
+    return kind_names[kind];
+}
+
+static enum metadata_kind kind_named(const char *name)
+{
+    enum metadata_kind kind = METADATA_FUNCTION;
+
+    while (kind > METADATA_TABLE && !text_equal(name, kind_names[kind]))
+        kind--;
+    return kind;
+}
+
+const char *name_in_row(struct arena *arena, const struct name *name)
+{
+    return name->table && name->kind == METADATA_FUNCTION ? arena_printf(arena, "\x1D%s", name->table)
+                                                          : name->table;
 }
 
 const char *table_state_name(enum table_state state)
@@ -55,7 +73,7 @@ static void read_place(struct row *row, struct arena *arena, struct place *place
     place->lineage_owners = row_list(row, arena);
     place->namespace_location = row_text(row);
     table->id = row_text(row);
-    table->kind = text_equal(row_text(row), "view") ? METADATA_VIEW : METADATA_TABLE;
+    table->kind = kind_named(row_text(row));
     table->state = state_named(row_text(row));
     table->version = row_number(row);
     table->owner = row_text(row);
@@ -75,7 +93,8 @@ bool place_find(struct db db, struct name name, struct place *place, struct erro
     struct row row;
 
     if (!batcher_query(database_lookups(db.database), db, &find,
-                       PARAMETERS(name.warehouse, name.namespace_path, name.table), &row, err))
+                       PARAMETERS(name.warehouse, name.namespace_path, name_in_row(db.arena, &name)), &row,
+                       err))
         return false;
     read_place(&row, db.arena, place);
     place->incarnation = row_text(&row);

@@ -21,7 +21,7 @@ enum table_state {
     TABLE_PURGING,
 };
 
-/* A table's or a view's. */
+/* A table's, a view's or a function's. */
 struct table_row {
     const char *id;
     enum metadata_kind kind;
@@ -48,7 +48,7 @@ struct place {
     struct strings lineage; /* of namespace ids, outermost first */
     struct strings lineage_owners;
     const char *namespace_location; /* its property, or NULL */
-    struct table_row table;         /* of either kind, whatever the name asked for */
+    struct table_row table;         /* a table's name may find a view, and a view's a table */
 };
 
 struct places {
@@ -58,6 +58,9 @@ struct places {
 
 const char *kind_name(enum metadata_kind kind);
 const char *table_state_name(enum table_state state);
+
+/* Its last part as serac.tables has it, where a function's is marked so that a table can have the same. */
+const char *name_in_row(struct arena *arena, const struct name *name);
 
 /* One query, which other requests may share. Finds live tables only. */
 MUST_CHECK bool place_find(struct db db, struct name name, struct place *place, struct error *err);

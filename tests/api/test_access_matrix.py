@@ -19,8 +19,8 @@ CALLERS = [
 ]
 
 # A column for each of CALLERS: Y is allowed, 3 is 403 and 4 is 404. A group of five is describe, read, write, create
-# and manage. The object is a table and a view in `namespace`, which is in `outer`. The last two columns manage another
-# table there, and another namespace.
+# and manage. The object is a table, a view and a function in `namespace`, which is in `outer`. The last two columns
+# manage another table there, and another namespace.
 # fmt: off
 #                     - server wareh. outer  names. object owners
 ANYBODY            = "Y YYYYY  YYYYY  YYYYY  YYYYY  YYYYY  YYY  Y Y"
@@ -37,6 +37,7 @@ ADOPT              = "4 3333Y  3333Y  33333  33333  33333  333  3 4"
 DESCRIBE           = "4 YYYYY  YYYYY  YYYYY  YYYYY  YYYYY  YYY  4 4"
 READ               = "4 3YY3Y  3YY3Y  3YY3Y  3YY3Y  3YY3Y  YYY  4 4"
 WRITE              = "4 33Y3Y  33Y3Y  33Y3Y  33Y3Y  33Y3Y  YYY  4 4"
+REPLACE            = "4 33Y3Y  33Y3Y  33Y3Y  33Y3Y  33Y3Y  YYY  3 4"
 MANAGE             = "4 3333Y  3333Y  3333Y  3333Y  3333Y  YYY  4 4"
 RENAME             = "4 3333Y  3333Y  3333Y  3333Y  33333  YY3  4 4"
 END_ADOPTION       = "4 3333Y  3333Y  33333  33333  33333  333  4 4"
@@ -68,6 +69,7 @@ class Scene:
         scene.namespace.create().ok()
         scene.table.create().ok()
         scene.view.create().ok()
+        scene.function.put().ok()
         scene.namespace.new_table("purged").purge().ok(204)
         return replace(scene, job=scene.warehouse.jobs()[0]["id"])
 
@@ -75,6 +77,7 @@ class Scene:
     namespace = property(lambda self: self.warehouse.namespace("outer", self.inner))
     table = property(lambda self: self.namespace.table(f"table{self.suffix}"))
     view = property(lambda self: self.namespace.view(f"view{self.suffix}"))
+    function = property(lambda self: self.namespace.function(f"function{self.suffix}"))
 
     def give(self, caller, what, level):
         if level == "sibling":
@@ -82,7 +85,7 @@ class Scene:
         elif level == "elsewhere":
             objects = [self.warehouse.new_namespace("outer", "elsewhere")]
         else:
-            objects = {None: [], "server": [None], "object": [self.table, self.view]}.get(level)
+            objects = {None: [], "server": [None], "object": [self.table, self.view, self.function]}.get(level)
         for on in [getattr(self, level)] if objects is None else objects:
             set_owner(on, caller.name).ok() if what == "owner" else caller.grant(what, on)
 
@@ -106,7 +109,7 @@ class Scene:
     def fill(self, template, caller):
         names = {"prefix": self.warehouse.name, "warehouse": self.warehouse.name, "namespace": f"outer%1F{self.inner}"}
         names |= {"table": self.table.name, "view": self.view.name, "principal": caller.name, "role": self.role.name}
-        names["plan-id"] = "none"
+        names |= {"function": self.function.name, "plan-id": "none"}
         return template.format(**names, id=self.job if "/jobs/" in template else self.other.secret_id)
 
 
@@ -121,10 +124,12 @@ class Case:
     params: object = None
     spoils: bool = False
     about_self: bool = False
+    is_new: bool = False
 
     def send(self, scene, caller, client):
         method, template = self.route.split()
         body, params = (part(scene) if callable(part) else part for part in (self.body, self.params))
+        scene = replace(scene, suffix="-new") if self.is_new else scene
         path = scene.fill(template, caller if self.about_self else scene.other)
         return client.request(method, path, body, params=params)
 
@@ -151,6 +156,21 @@ def relation_cases(kind, register, fields):
         Case(f"POST /v1/{{prefix}}/{kind}s/rename", RENAME, 204, body=renaming, spoils=True),
         Case(f"GET {owner}", DESCRIBE),
         Case(f"PUT {owner}", MANAGE, body=lambda s: {"owner": s.other.name}, spoils=True),
+    ]
+
+
+def function_cases():
+    listing = "/v1/{prefix}/namespaces/{namespace}/functions"
+    managed = MANAGEMENT + "/warehouses/{warehouse}/namespaces/{namespace}/functions/{function}"
+    return [
+        Case(f"GET {listing}", SEE_NAMESPACE),
+        Case(f"GET {listing}/{{function}}", DESCRIBE),
+        Case(f"PUT {managed}", CREATE_INSIDE, body=bodies.function(), is_new=True),
+        Case(f"PUT {managed}", REPLACE, body=bodies.function("x + 2")),
+        Case(f"DELETE {managed}", MANAGE, 204, spoils=True),
+        Case(f"GET {managed}/owner", DESCRIBE),
+        Case(f"PUT {managed}/owner", MANAGE, body=lambda s: {"owner": s.other.name}, spoils=True),
+        *grant_cases("function", DESCRIBE, MANAGE),
     ]
 
 
@@ -268,7 +288,7 @@ def management_cases():
 def cases():
     """In the route table's order. A route without a case fails every test here."""
     routes = [" ".join(line.split()[:2]) for line in Serac.run("routes").stdout().splitlines()]
-    written = catalog_cases() + management_cases()
+    written = catalog_cases() + management_cases() + function_cases()
     assert set(routes) - WITHOUT_TOKENS == {case.route for case in written}
     return sorted(written, key=lambda case: routes.index(case.route))
 

@@ -6,8 +6,6 @@ import pytest
 
 from support import Serac, bodies, contract
 
-NOT_YET = ("/functions", "/functions/{function}")
-
 
 def shapes(routes):
     """Parameter names are each side's own business."""
@@ -34,13 +32,17 @@ def test_config_advertises_the_described_routes(client, warehouse):
     advertised = client.get("/v1/config", params={"warehouse": warehouse.name}).ok()["endpoints"]
     described = {f"{method} {path}" for method, path in contract.ours("catalog").operations()}
     assert set(advertised) | {"GET /v1/config", "POST /v1/oauth/tokens"} == described
+    assert len(described) == 35
 
 
 @pytest.mark.skipif(not contract.PROTOCOL_FILE.exists(), reason="no copy of the protocol in SERAC_SPEC")
-def test_the_described_routes_are_the_protocols():
-    served = {(method, path) for method, path in contract.protocol().operations() if not path.endswith(NOT_YET)}
-    assert set(contract.ours("catalog").operations()) == served
-    assert len(served) == 33
+def test_the_whole_protocol_is_served_and_advertised(route_table, client, warehouse):
+    protocol = set(contract.protocol().operations())
+    assert len(protocol) == 35
+    assert {(method, path) for method, path, _ in route_table if path.startswith("/v1/")} == protocol
+    assert set(contract.ours("catalog").operations()) == protocol
+    advertised = client.get("/v1/config", params={"warehouse": warehouse.name}).ok()["endpoints"]
+    assert sorted(advertised) == sorted(f"{method} {path}" for method, path in protocol if "{prefix}" in path)
 
 
 def test_described_requests_accept_what_engines_send():

@@ -77,6 +77,9 @@ def change_tables(namespace, callers):
     set_owner(table, callers.newcomer.name).ok()
     staged.rename(namespace.table("renamed")).ok(204)
     namespace.new_view("totals")
+    function = namespace.new_function("add_one")
+    function.put(bodies.function("x + 2")).ok()
+    callers.newcomer.grant("read", function)
 
 
 def list_children(namespace, callers):
@@ -85,7 +88,7 @@ def list_children(namespace, callers):
         client.get("/management/v1/warehouses", params=PAGE).ok()
         assert client.get(f"{warehouse.path}/namespaces", params=PAGE).status in (200, 404)
         for listed in (namespace, warehouse.namespace("crowd_00500")):
-            for collection in ("tables", "views"):
+            for collection in ("tables", "views", "functions"):
                 assert client.get(f"{listed.path}/{collection}", params=PAGE).status in (200, 404)
 
 
@@ -104,14 +107,14 @@ def use_catalog(server, warehouse, callers):
     list_children(namespace, callers)
     role.delete().ok(204)
     namespace.view("totals").drop().ok(204)
+    namespace.function("add_one").drop().ok(204)
     namespace.table("orders").drop().ok(204)
     namespace.table("renamed").purge().ok(204)
     assert warehouse.finished_job()["state"] == "succeeded"
     namespace.drop().ok(204)
     # What the job runner does once a minute.
-    Postgres.query(
-        server.settings["database_url"], "SELECT serac.tidy(), serac.tidy_plans(), serac.prune_events('90 days')"
-    )
+    chores = "SELECT serac.tidy(), serac.tidy_plans(), serac.publish_events(), serac.prune_events('90 days')"
+    Postgres.query(server.settings["database_url"], chores)
 
 
 def plans_during(cluster, action):

@@ -127,6 +127,11 @@ def commit_to_view(scene):
     return _sending(view, {"updates": [MARK]}), lambda: "marked" in view.metadata().get("properties", {})
 
 
+def put_function(scene):
+    function = scene.namespace.function("f")
+    return lambda server, _: function.via(server).put(), lambda: function.load().status == 200
+
+
 def create_namespace(scene):
     child = scene.namespace.warehouse.namespace(*scene.namespace.levels, "child")
     return lambda server, headers: child.via(server).create(headers=headers), child.exists
@@ -226,6 +231,7 @@ KEYED_CHANGES = [
 ]
 CHANGES = [
     *KEYED_CHANGES,
+    put_function,
     *(add_grant, revoke_grant, change_owner, disable_principal, delete_principal, add_member, create_warehouse),
 ]
 READS = [load, load_refs, load_as_grantee, list_as_grantee, load_namespace, grants, events]

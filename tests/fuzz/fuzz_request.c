@@ -7,6 +7,7 @@
  * seeds: openapi
  * words: src/api/{api,events,grants,idempotency,jobs,local_only,paging,principals,reply,request}.c
  * words: src/api/{monitoring,signing,tables,tokens}.c
+ * words: src/iceberg/{function,function_type}.c
  */
 #include <arpa/inet.h>
 #include <microhttpd.h>
@@ -163,6 +164,8 @@ bool __wrap_place_find(struct db db, struct name name, struct place *place, stru
         strings_add(db.arena, &place->lineage_owners, "admin");
     }
     if (place->namespace_id && name.table && !text_starts_with(name.table, "new")) {
+        const char *sha256 = name.kind == METADATA_FUNCTION ? NULL : stored_file(name.kind)->sha256.text;
+
         place->table =
             (struct table_row){.id = ID,
                                .kind = name.kind,
@@ -170,7 +173,7 @@ bool __wrap_place_find(struct db db, struct name name, struct place *place, stru
                                .version = 1,
                                .owner = "admin",
                                .pointer = arena_printf(db.arena, "s3://lake/t/0-%s", kind_name(name.kind)),
-                               .sha256 = stored_file(name.kind)->sha256.text,
+                               .sha256 = sha256,
                                .gc_enabled = true};
         strings_add(db.arena, &place->table.locations, "s3://lake/t");
     }

@@ -43,6 +43,7 @@ class World:
         self.namespace = self.warehouse.new_namespace("sales")
         self.table = self.namespace.new_table("orders")
         self.view = self.namespace.new_view("totals")
+        self.function = self.namespace.new_function("add_one")
         self.principal = Principal.new(server)
         self.role = Role.new(server).grant("manage", self.namespace)
         self.role.add(self.principal.name).ok(204)
@@ -63,6 +64,7 @@ class World:
             **dict.fromkeys(("principal", "owner"), self.principal.name),
             "table": self.table.name,
             "view": self.view.name,
+            "function": self.function.name,
             "role": self.role.name,
         }.get(parameter)
 
@@ -91,7 +93,9 @@ class World:
                 return f"{self.bucket.url}/{self.table.metadata()['location'].removeprefix('s3://')}/a{quote(value)}"
             case "view-version", dict() if not value.get("representations"):
                 return bodies.view_version()
-            case "warehouse" | "table" | "view" | "principal" | "role" | "owner", str():
+            case "definitions" | "definition-log", list():
+                return bodies.function()[field]
+            case "warehouse" | "table" | "view" | "function" | "principal" | "role" | "owner", str():
                 return self.name_for(field, operation)
             case "name", str() if operation == "putWarehouse":
                 return self.name_for(field, operation)

@@ -98,6 +98,7 @@ def _requests():
         "signRequest": {"method": "POST", "uri": "http://store.test/lake?delete", "headers": {"Accept": ["*/*"]}},
         "reportMetrics": {"report-type": "commit-report", "metrics": {"attempts": {"value": 1}}},
         "putWarehouse": {"location": "file:///x", "extra-locations": [], "purge-grace-seconds": 0},
+        "putFunction": bodies.function(),
         "createPrincipal": {"name": "ana", "trusted-engine": True, "user-issuer": "corp"},
         "putPrincipal": {"client-id": "ana", "client-secret": "s" * 32, "overlap-seconds": 1},
         "grant": on_table,

@@ -112,6 +112,18 @@ def view_version(sql="SELECT 1", dialects=("spark",), **fields):
     } | dashed(fields)
 
 
+def function(sql="x + 1", **fields):
+    """The metadata of a function of one int. Every call gives the same UUID."""
+    version = {"version-id": 1, "timestamp-ms": 1, "representations": [{"type": "sql", "dialect": "spark", "sql": sql}]}
+    definition = {"definition-id": "int", "parameters": [{"name": "x", "type": "int"}], "return-type": "int"}
+    return {
+        "function-uuid": "5e7ac000-0000-4000-8000-00000000000f",
+        "format-version": 1,
+        "definitions": [definition | {"function-type": "udf", "versions": [version], "current-version-id": 1}],
+        "definition-log": [{"timestamp-ms": 1, "definition-versions": [{"definition-id": "int", "version-id": 1}]}],
+    } | dashed(fields)
+
+
 def foreign_metadata(location, **fields):
     """The metadata of an empty table that some other catalog made."""
     return {

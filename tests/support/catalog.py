@@ -1,4 +1,4 @@
-"""Handles on warehouses, namespaces, tables and views. A handle is only a name: the object need not exist.
+"""Handles on warehouses, namespaces and what they hold. A handle is only a name: the object need not exist.
 
 Methods that stand for one request return its `Reply`, unchecked. The rest assert success.
 """
@@ -142,6 +142,9 @@ class Namespace:
     def view(self, name):
         return View(self, name)
 
+    def function(self, name):
+        return Function(self, name)
+
     def new_table(self, name, **fields):
         self.table(name).create(**fields).ok()
         return self.table(name)
@@ -149,6 +152,10 @@ class Namespace:
     def new_view(self, name, **fields):
         self.view(name).create(**fields).ok()
         return self.view(name)
+
+    def new_function(self, name):
+        self.function(name).put().ok()
+        return self.function(name)
 
     def names(self, collection="tables"):
         return [entry["name"] for entry in self.client.get(f"{self.path}/{collection}").ok()["identifiers"]]
@@ -160,8 +167,8 @@ def _exists(reply):
 
 
 @dataclass(frozen=True)
-class Relation:
-    """What tables and views have in common."""
+class Member:
+    """What tables, views and functions have in common."""
 
     namespace: Namespace
     name: str
@@ -182,12 +189,32 @@ class Relation:
     def object(self):
         return self.namespace.object | {self.collection.removesuffix("s"): self.name}
 
+    def via(self, server):
+        return replace(self, namespace=self.namespace.via(server))
+
+    def load(self, *, headers=None, **params):
+        return self.client.get(self.path, params=params, headers=headers)
+
+    def metadata(self):
+        return self.load().ok()["metadata"]
+
+
+class Function(Member):
+    collection = "functions"
+
+    def put(self, metadata=None):
+        return self.client.put(self.management_path, bodies.function() if metadata is None else metadata)
+
+    def drop(self):
+        return self.client.delete(self.management_path)
+
+
+class Relation(Member):
+    """What tables and views have in common."""
+
     @property
     def identifier(self):
         return {"namespace": list(self.namespace.levels), "name": self.name}
-
-    def via(self, server):
-        return replace(self, namespace=self.namespace.via(server))
 
     def create(self, *, headers=None, **fields):
         body = {"name": self.name, "schema": bodies.SCHEMA} | bodies.dashed(fields)
@@ -196,9 +223,6 @@ class Relation:
     def register(self, metadata_location, *, headers=None, **fields):
         body = {"name": self.name, "metadata-location": metadata_location} | fields
         return self.client.post(f"{self.namespace.path}/{self.register_route}", body, headers=headers)
-
-    def load(self, *, headers=None, **params):
-        return self.client.get(self.path, params=params, headers=headers)
 
     def exists(self):
         return _exists(self.client.head(self.path))
@@ -215,9 +239,6 @@ class Relation:
 
     def drop(self, *, headers=None, **params):
         return self.client.delete(self.path, params=params, headers=headers)
-
-    def metadata(self):
-        return self.load().ok()["metadata"]
 
     def pointer(self):
         return self.load().ok()["metadata-location"]

@@ -118,8 +118,8 @@ def purge(scene):
 
 
 def create_view(scene):
-    view = scene.namespace.view("v")
-    return lambda server, headers: view.via(server).create(headers=headers), view.exists
+    view, version = scene.namespace.view("v"), bodies.view_version()
+    return lambda server, headers: view.via(server).create(view_version=version, headers=headers), view.exists
 
 
 def commit_to_view(scene):

@@ -64,7 +64,7 @@ def planning_requests(lake):
 def test_spark(spark, lake, name):
     queries = [f"SELECT *, _file, _pos FROM {{}} WHERE {condition}" for condition in FILTERS]
     queries += ["SELECT id FROM {} WHERE seen < timestamp '1970-01-01 05:00:00'", "SELECT count(*), max(id) FROM {}"]
-    queries += ["SELECT * FROM {} VERSION AS OF 'early' WHERE at > timestamp '1969-12-31 12:00:00'"]
+    queries += ["SELECT * FROM {} VERSION AS OF 'early' WHERE id > 36"]
     queries += ["SELECT id, _row_id FROM {}"] if name.endswith("v3") else []
     with planning_requests(lake) as counts:
         expected = [clients.rows(spark, query.format(f"local.{name}")) for query in queries]

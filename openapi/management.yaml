@@ -136,6 +136,53 @@ paths:
         "429": {$ref: "common.yaml#/components/responses/Busy"}
         "500": {$ref: "common.yaml#/components/responses/Unknown"}
 
+  /management/v1/warehouses/{name}/namespaces/{namespace}/tables/{table}/health:
+    parameters:
+      - $ref: "#/components/parameters/name"
+      - $ref: "common.yaml#/components/parameters/namespace"
+      - $ref: "common.yaml#/components/parameters/table"
+    get:
+      operationId: getTableHealth
+      summary: Read a table's health
+      description: Of its current version, which is measured now unless that has been done.
+      responses:
+        "200":
+          description: Figures and advice.
+          content: {application/json: {schema: {$ref: "health.yaml#/components/schemas/TableHealth"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "406": {$ref: "common.yaml#/components/responses/Encrypted"}
+        "413":
+          description: A manifest needs more memory than the replica has for requests.
+          content: {application/json: {schema: {$ref: "common.yaml#/components/schemas/Failure"}}}
+        "422": {$ref: "common.yaml#/components/responses/Damaged"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+        "503": {$ref: "common.yaml#/components/responses/Unavailable"}
+
+  /management/v1/warehouses/{name}/health:
+    parameters:
+      - $ref: "#/components/parameters/name"
+    get:
+      operationId: listTableHealth
+      summary: List a warehouse's tables, worst first
+      parameters:
+        - $ref: "common.yaml#/components/parameters/pageToken"
+        - $ref: "common.yaml#/components/parameters/pageSize"
+      responses:
+        "200":
+          description: The tables that the caller may see, with their kept figures. Damaged ones lead, then by score.
+          content: {application/json: {schema: {$ref: "health.yaml#/components/schemas/TableHealthList"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+        "503": {$ref: "common.yaml#/components/responses/Unavailable"}
+
   /management/v1/jobs:
     get:
       operationId: listJobs

@@ -3,6 +3,7 @@
 
 #include "api/reply.h"
 #include "base/json.h"
+#include "catalog/scan_counts.h"
 
 static bool reply_page(struct request *req, const char *head, const struct plan_result *result,
                        struct bytes tail)
@@ -35,8 +36,10 @@ static bool submit(struct request *req, struct error *err)
 {
     struct plan_result result;
 
-    return catalog_plan(&req->call, &req->place, req->body, &result, err) &&
-           reply_completed(req, arena_printf(req->arena, "\"plan-id\":\"%s\",", result.id), &result, err);
+    if (!catalog_plan(&req->call, &req->place, req->body, &result, err))
+        return false;
+    scan_counts_add_plan(req->call.catalog->scan_counts, req->place.table.id);
+    return reply_completed(req, arena_printf(req->arena, "\"plan-id\":\"%s\",", result.id), &result, err);
 }
 
 static bool fetch_result(struct request *req, struct error *err)

@@ -9,6 +9,7 @@
 #include "catalog/create.h"
 #include "catalog/delegation.h"
 #include "catalog/list.h"
+#include "catalog/scan_counts.h"
 
 static bool list(struct request *req, struct error *err)
 {
@@ -160,6 +161,8 @@ static bool report_metrics(struct request *req, struct error *err)
         !field_string(req->body, "report-type", &type, err))
         return false;
     monitoring_add_report(req->body);
+    if (!staged.count)
+        scan_counts_add_report(req->call.catalog->scan_counts, place.table.id, req->body);
     return reply_nothing(req);
 }
 

@@ -63,6 +63,8 @@ static const struct setting general[] = {
             .max = 7 * DAY_SECONDS),
     SETTING(event_retention_days, number, "90", "how long events are kept; 0 is for ever", .min = 0,
             .max = 36500),
+    SETTING(health_refresh_seconds, number, "60", "how soon after a commit to measure a table; 0 is never",
+            .min = 0, .max = DAY_SECONDS),
     SETTING(aws_metadata_url, text, NULL, "EC2's metadata service, for S3 warehouses with identity instance"),
     SETTING(gcp_metadata_url, text, NULL, "Google's metadata server, for identity workload-identity"),
     SETTING(gcp_trusted_endpoints, list, NULL, "URLs besides Google's own that workload identity may go to"),

@@ -56,6 +56,7 @@ struct settings {
     const char *tls_key_file;
     int64_t token_lifetime_seconds;
     int64_t event_retention_days;
+    int64_t health_refresh_seconds;
     const char *aws_metadata_url;
     const char *gcp_metadata_url;
     struct strings gcp_trusted_endpoints;

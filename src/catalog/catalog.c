@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "catalog/plan_slots.h"
+#include "catalog/scan_counts.h"
 
 #define FEED_CACHE_BYTES ((size_t)1 << 20)
 
@@ -33,6 +34,7 @@ struct catalog *catalog_new(const struct settings *settings, const char *own_dat
         .clients = clients_new(),
         .plan_slots = plan_slots_new(settings),
         .commit_queues = queues_new(),
+        .scan_counts = scan_counts_new(),
         .admission = admission_new(MIN(settings->max_requests, settings->max_connections)),
     };
     cache_overflow_into(catalog->metadata, catalog->request_memory);
@@ -48,6 +50,7 @@ void catalog_free(struct catalog *catalog)
     sem_destroy(&catalog->job_queued);
     admission_free(catalog->admission);
     plan_slots_free(catalog->plan_slots);
+    scan_counts_free(catalog->scan_counts);
     queues_free(catalog->commit_queues);
     clients_free(catalog->clients);
     sign_in_free(catalog->sign_in);

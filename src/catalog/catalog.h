@@ -28,6 +28,7 @@ struct catalog {
     struct queues *commit_queues;
     struct admission *admission;
     struct plan_slots *plan_slots;
+    struct scan_counts *scan_counts;
     sem_t job_queued; /* spares this replica's runner the wait for its next poll */
 };
 

@@ -6,21 +6,27 @@
 #include "base/log.h"
 #include "base/memory.h"
 #include "base/metrics.h"
+#include "catalog/scan_counts.h"
+#include "maintenance/health_refresh.h"
 #include "maintenance/purge.h"
 #include "store/events.h"
 #include "store/plans.h"
 
 #define TIDY_EVERY_MS 60000
+#define LAST_FLUSH_MS 500
 
 struct runner {
     struct catalog *catalog;
-    pthread_t thread;
+    pthread_t jobs;
+    pthread_t health; /* apart, so that a long purge and a large table do not wait for each other */
+    sem_t health_woken;
     atomic_bool stopping;
     struct deadline next_tidy;
+    struct deadline next_follow;
 };
 
 /* `*more` says whether there may be more to do at once. */
-static bool take_turn(struct runner *runner, bool *more, struct error *err)
+static bool take_job_turn(struct runner *runner, bool *more, struct error *err)
 {
     ARENA_AUTO *arena = arena_new();
     struct call call = call_internal(runner->catalog, arena);
@@ -48,19 +54,48 @@ static bool take_turn(struct runner *runner, bool *more, struct error *err)
     return true;
 }
 
+static bool flush_scans(struct catalog *catalog, int64_t within_ms, struct error *err)
+{
+    ARENA_AUTO *arena = arena_new();
+
+    return scan_counts_flush(catalog->scan_counts,
+                             (struct db){catalog->database, arena, deadline_in_ms(within_ms)}, err);
+}
+
+static bool take_health_turn(struct runner *runner, bool *more, struct error *err)
+{
+    struct catalog *catalog = runner->catalog;
+    const struct settings *settings = catalog->settings;
+    bool more_events = false;
+
+    if (deadline_passed(runner->next_follow)) {
+        struct deadline next_poll = deadline_in_ms(settings->job_poll_seconds * 1000);
+
+        if (!flush_scans(catalog, settings->request_timeout_seconds * 1000, err) ||
+            (settings->health_refresh_seconds && !health_follow_commits(catalog, &more_events, err)))
+            return false;
+        if (!more_events)
+            runner->next_follow = next_poll;
+    }
+    if (settings->health_refresh_seconds && !health_refresh_one(catalog, &runner->stopping, more, err))
+        return false;
+    *more = *more || more_events;
+    return true;
+}
+
 /* Not by the wall clock: setting that back would hold up every job. */
-static void await_next_poll(struct catalog *catalog)
+static void await_next_poll(const struct runner *runner, sem_t *woken)
 {
     struct timespec until;
 
     clock_gettime(CLOCK_MONOTONIC, &until);
-    until.tv_sec += catalog->settings->job_poll_seconds;
-    sem_clockwait(&catalog->job_queued, CLOCK_MONOTONIC, &until);
+    until.tv_sec += runner->catalog->settings->job_poll_seconds;
+    sem_clockwait(woken, CLOCK_MONOTONIC, &until);
 }
 
-static void *run(void *context)
+static void take_turns(struct runner *runner, bool (*take_turn)(struct runner *, bool *, struct error *),
+                       sem_t *woken, const char *complaint)
 {
-    struct runner *runner = context;
     bool was_working = true;
 
     while (!runner->stopping) {
@@ -69,12 +104,30 @@ static void *run(void *context)
         bool works = take_turn(runner, &more, &err);
 
         if (was_working && !works)
-            LOG(LEVEL_WARNING, "jobs are held up", LOG_TEXT("error", err.message),
-                LOG_TEXT("detail", err.detail));
+            LOG(LEVEL_WARNING, complaint, LOG_TEXT("error", err.message), LOG_TEXT("detail", err.detail));
         was_working = works;
         if (!more || !works)
-            await_next_poll(runner->catalog);
+            await_next_poll(runner, woken);
     }
+}
+
+static void *run_jobs(void *context)
+{
+    struct runner *runner = context;
+
+    take_turns(runner, take_job_turn, &runner->catalog->job_queued, "jobs are held up");
+    return NULL;
+}
+
+static void *run_health(void *context)
+{
+    struct runner *runner = context;
+    struct error err = {0};
+
+    await_next_poll(runner, &runner->health_woken);
+    take_turns(runner, take_health_turn, &runner->health_woken, "tables' health is held up");
+    if (!flush_scans(runner->catalog, LAST_FLUSH_MS, &err))
+        LOG(LEVEL_WARNING, "the last counts of scans are lost", LOG_TEXT("error", err.message));
     return NULL;
 }
 
@@ -83,8 +136,10 @@ struct runner *runner_start(struct catalog *catalog)
     struct runner *runner = memory_zeroed(sizeof *runner);
 
     runner->catalog = catalog;
+    sem_init(&runner->health_woken, false, 0);
     metric_add(METRIC_JOBS, LABELS("purge", "failed"), 0);
-    if (pthread_create(&runner->thread, NULL, run, runner))
+    if (pthread_create(&runner->jobs, NULL, run_jobs, runner) ||
+        pthread_create(&runner->health, NULL, run_health, runner))
         abort();
     return runner;
 }
@@ -95,8 +150,11 @@ bool runner_stop(struct runner *runner, struct deadline deadline)
 
     runner->stopping = true;
     sem_post(&runner->catalog->job_queued);
-    if (pthread_timedjoin_np(runner->thread, NULL, &limit))
+    sem_post(&runner->health_woken);
+    if (pthread_timedjoin_np(runner->jobs, NULL, &limit) ||
+        pthread_timedjoin_np(runner->health, NULL, &limit))
         return false;
+    sem_destroy(&runner->health_woken);
     free(runner);
     return true;
 }

@@ -1,4 +1,4 @@
-/* The thread that runs due jobs and tidies the database. Every replica has one. */
+/* The threads that run due jobs, tidy the database and keep tables' health. Every replica has them. */
 #pragma once
 
 #include "catalog/catalog.h"

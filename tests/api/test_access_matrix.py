@@ -255,6 +255,8 @@ def management_cases():
         Case(f"PUT {warehouse}", MANAGE_SERVER, body=lambda s: {"location": s.warehouse.location}),
         Case(f"DELETE {warehouse}", MANAGE_SERVER, 409),
         Case(f"POST {space}/tables/{{table}}/allow-deletion", END_ADOPTION, 204),
+        Case(f"GET {warehouse}/health", SEE_WAREHOUSE),
+        Case(f"GET {space}/tables/{{table}}/health", DESCRIBE),
         Case(f"GET {space}/owner", DESCRIBE_NAMESPACE),
         Case(f"PUT {space}/owner", MANAGE_NAMESPACE, body=lambda s: {"owner": s.other.name}, spoils=True),
         Case(f"GET {MANAGEMENT}/jobs", MANAGE_SERVER),

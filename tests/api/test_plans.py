@@ -11,7 +11,7 @@ from support import Postgres, Serac, bodies, scaled, wait_until
 from support.access import Principal, Role, fresh_name, list_grants, read_events, set_owner
 from support.catalog import Warehouse, pages
 from support.concurrency import at_once
-from support.crowd import add_crowd
+from support.crowd import add_crowd, add_health
 from support.scripted_aws import Bucket
 
 NAMESPACES = scaled(1000, 10_000)
@@ -62,6 +62,7 @@ class Callers:
 def change_tables(namespace, callers):
     table = namespace.new_table("orders")
     assert table.exists()
+    table.health().ok()
     plan = f"{table.path}/plan/{table.plan().ok()['plan-id']}"
     table.client.get(plan).ok()
     table.client.delete(plan).ok(204)
@@ -92,6 +93,13 @@ def list_children(namespace, callers):
                 assert client.get(f"{listed.path}/{collection}", params=PAGE).status in (200, 404)
 
 
+def list_worst_tables(warehouse, callers):
+    assert warehouse.worst_tables(**PAGE)
+    held = warehouse.via(callers.newcomer).worst_tables(**PAGE)
+    assert {entry["table"] for entry in held} == {"orders", "renamed"}
+    assert callers.owner.client.get(f"{warehouse.management_path}/health", params=PAGE).status in (200, 404)
+
+
 def audit(admin, callers):
     admin.get(f"{callers.owner.path}/owned", params=PAGE).ok()
     list_grants(admin, principal=callers.newcomer.name, **PAGE).ok()
@@ -105,6 +113,8 @@ def use_catalog(server, warehouse, callers):
     role = Role.new(server).grant("describe", namespace)
     change_tables(namespace, callers)
     list_children(namespace, callers)
+    namespace.table("renamed").health().ok()
+    list_worst_tables(warehouse, callers)
     role.delete().ok(204)
     namespace.view("totals").drop().ok(204)
     namespace.function("add_one").drop().ok(204)
@@ -115,6 +125,8 @@ def use_catalog(server, warehouse, callers):
     # What the job runner does once a minute.
     chores = "SELECT serac.tidy(), serac.tidy_plans(), serac.publish_events(), serac.prune_events('90 days')"
     Postgres.query(server.settings["database_url"], chores)
+    for work in ("follow_health(0)", "release_health(id, 60, false) FROM serac.lease_health(600) id"):
+        Postgres.query(server.settings["database_url"], f"SELECT serac.{work}")
 
 
 def plans_during(cluster, action):
@@ -158,6 +170,7 @@ def test_no_statement_reads_more_in_a_large_catalog(cluster, server, warehouse):
         use_catalog(server, warehouse, callers)
     crowd = {"owner": callers.owner.name, "reader": callers.reader.name}
     add_crowd(database, warehouse.name, namespaces=NAMESPACES, tables=TABLES, **crowd)
+    add_health(database)
     unanalysed = plans_during(cluster, lambda: use_catalog(server, warehouse, callers))
     cluster.query(database, "ANALYZE")
     analysed = plans_during(cluster, lambda: use_catalog(server, warehouse, callers))

@@ -75,7 +75,7 @@ def timed_start(launch, url, ready_path):
 
 @contextmanager
 def serac(postgres, minio, restarts=0):
-    with Serac.serve(postgres.create_database()) as server:
+    with Serac.serve(postgres.create_database(), health_refresh_seconds=None) as server:
         settings = {"location": f"s3://{minio.create_bucket()}/bench", "storage": minio.storage()}
         server.client.put("/management/v1/warehouses/bench", settings).ok()
         start_seconds = []

@@ -86,6 +86,9 @@ class Warehouse:
     def transact(self, *changes, headers=None):
         return self.client.post(f"{self.path}/transactions/commit", {"table-changes": changes}, headers=headers)
 
+    def worst_tables(self, **params):
+        return self.client.get(f"{self.management_path}/health", params=params).ok()["tables"]
+
     def jobs(self, **params):
         return self.client.get("/management/v1/jobs", params={"warehouse": self.name} | params).ok()["jobs"]
 
@@ -259,6 +262,9 @@ class Table(Relation):
 
     def purge(self):
         return self.drop(purgeRequested="true")
+
+    def health(self):
+        return self.client.get(f"{self.management_path}/health")
 
     def allow_deletion(self):
         return self.client.post(f"{self.management_path}/allow-deletion")

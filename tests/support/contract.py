@@ -96,7 +96,9 @@ def _as_json_schema(node):
 
 @cache
 def ours(name):
-    parts = [ROOT / "openapi" / f"{part}.yaml" for part in ("catalog", "common", "metadata", "commits", "planning")]
+    parts = [
+        ROOT / "openapi" / f"{part}.yaml" for part in ("catalog", "common", "metadata", "commits", "health", "planning")
+    ]
     return Description(ROOT / "openapi" / f"{name}.yaml", "common.yaml#/components/schemas/Failure", parts=parts)
 
 

@@ -38,6 +38,12 @@ _GRANTS = """
     INSERT INTO serac.grants (subject, object_id, privilege)
     SELECT p.id, t.id, 'read' FROM serac.tables t, serac.principals p WHERE t.name LIKE 'table\\_%%0' AND p.name = %s
 """
+_HEALTH = """
+    INSERT INTO serac.health (table_id, warehouse_id, rank, sha256, figures)
+    SELECT id, warehouse_id, serac.health_rank(score, id), sha256, jsonb_build_object('score', score)
+    FROM serac.tables, LATERAL (SELECT abs(hashtext(place) %% %s)) made (score) WHERE state = 'live'
+    ON CONFLICT DO NOTHING
+"""
 
 
 def add_crowd(database, warehouse, *, namespaces, tables, owner, reader):
@@ -48,3 +54,9 @@ def add_crowd(database, warehouse, *, namespaces, tables, owner, reader):
     Postgres.query(database, _NAMESPACES, namespaces, warehouse, owner)
     Postgres.query(database, _TABLES, tables // namespaces)
     Postgres.query(database, _GRANTS, reader)
+
+
+def add_health(database, worst_score=1000):
+    """Gives every table a score, as if it had been measured."""
+    Postgres.query(database, _HEALTH, worst_score)
+    Postgres.query(database, "UPDATE serac.health_feed SET followed = head FROM serac.feed")

@@ -27,6 +27,8 @@ def serve_settings(database_url, /, **settings):
         "admin_token": ADMIN_TOKEN,
         "secret_key": SECRET_KEY,
         "log_format": "json",
+        # Most tests' snapshots have no manifests, and their stores are gone a minute later.
+        "health_refresh_seconds": 0,
     }
     return defaults | settings
 

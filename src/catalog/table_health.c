@@ -1,0 +1,124 @@
+#include "catalog/table_health.h"
+
+#include "base/json.h"
+#include "catalog/manifests.h"
+#include "catalog/plan_slots.h"
+#include "iceberg/health.h"
+
+struct survey {
+    struct call *call;
+    struct table table;
+    struct pacer pacer;
+    const struct manifest_list *list;
+    struct census *census;
+    struct buffer *room;
+};
+
+static const struct metadata *open_table(struct call *call, const struct place *place, struct table *table,
+                                         struct error *err)
+{
+    *table = (struct table){.place = *place, .warehouse = warehouse_open(call, place, err)};
+    return table->warehouse ? metadata_load(call, table, err) : NULL;
+}
+
+static bool step(const struct survey *survey, struct error *err)
+{
+    return !survey->pacer.step || survey->pacer.step(survey->pacer.context, err);
+}
+
+static bool count_manifest(void *context, const struct manifest_ref *ref, const struct manifest *manifest,
+                           struct error *err)
+{
+    struct survey *survey = context;
+
+    census_count(survey->census, (size_t)(ref - survey->list->refs), ref, manifest);
+    return survey->room->overflowed ? allowance_explain(survey->room->payer, err) : step(survey, err);
+}
+
+static bool read_values(void *context, const struct manifest_ref *ref, const struct manifest *manifest,
+                        struct error *err)
+{
+    struct survey *survey = context;
+
+    return census_read_values(survey->census, (size_t)(ref - survey->list->refs), ref, manifest, err) &&
+           step(survey, err);
+}
+
+static bool take_census(struct survey *survey, struct arena *arena, const json_t *snapshot, struct error *err)
+{
+    if (!plan_slot_take(survey->call, arena, err) ||
+        !(survey->list = manifests_of_snapshot(survey->call, &survey->table, arena, snapshot, err)))
+        return false;
+
+    const struct manifest_list *list = survey->list;
+    const struct manifest_ref **refs = arena_array(arena, const struct manifest_ref *, list->count);
+    size_t wanted = 0;
+
+    for (size_t i = 0; i < list->count; i++)
+        refs[i] = &list->refs[i];
+    do {
+        if (!manifests_visit(survey->call, &survey->table, refs, list->count,
+                             (struct manifest_visitor){count_manifest, survey}, err))
+            return false;
+    } while (census_end_pass(survey->census));
+
+    for (size_t i = 0; i < list->count; i++)
+        if (census_wants(survey->census, i))
+            refs[wanted++] = &list->refs[i];
+    return manifests_visit(survey->call, &survey->table, refs, wanted,
+                           (struct manifest_visitor){read_values, survey}, err);
+}
+
+static bool measure(struct call *call, const struct place *place, struct pacer pacer,
+                    struct health_row *health, struct error *err)
+{
+    ARENA_AUTO *arena = arena_new();
+    struct survey survey = {.call = call, .pacer = pacer, .room = buffer_in(arena)};
+    const struct metadata *metadata = open_table(call, place, &survey.table, err);
+
+    if (!metadata || !metadata_load_text(call, &survey.table, SNAPSHOTS_ALL, err))
+        return false;
+
+    const json_t *snapshot = arena_json(arena, health_current_snapshot(metadata));
+    survey.room->limit = call->catalog->settings->side_cache_bytes;
+    survey.room->payer = allowance_new(call->catalog->request_memory, arena);
+    survey.census = census_new(arena, metadata, survey.room);
+    if (snapshot && !take_census(&survey, arena, snapshot, err))
+        return false;
+
+    json_auto_t *figures = health_figures(survey.census, survey.table.metadata.length);
+    health->figures = json_text(call->arena, figures);
+    health->partitions = health_worst_partitions(call->arena, survey.census);
+    return true;
+}
+
+bool health_is_damage(const struct error *failure)
+{
+    return failure->kind == ERR_UNPROCESSABLE || failure->kind == ERR_NOT_FOUND;
+}
+
+bool catalog_table_health(struct call *call, const struct place *place, struct pacer pacer,
+                          struct health_row *health, struct error *err)
+{
+    struct error unkept = {0};
+
+    *health = (struct health_row){0};
+    if (!store_find_health(call_db(call), &place->table, health, err))
+        return false;
+    if (health->figures)
+        return true;
+    if (measure(call, place, pacer, health, err))
+        return store_keep_health(call_db(call), place, health, err);
+    if (health_is_damage(err) &&
+        !store_keep_health_failure(call_db(call), place, err->message, true, &unkept))
+        *err = unkept;
+    return false;
+}
+
+json_t *catalog_recent_commits(struct call *call, const struct place *place, struct error *err)
+{
+    struct table table;
+    const struct metadata *metadata = open_table(call, place, &table, err);
+
+    return metadata ? arena_json(call->arena, health_commits(metadata, clock_now_ms())) : NULL;
+}

@@ -1,0 +1,23 @@
+/* Measuring a table's health from its metadata and manifests, and keeping it. */
+#pragma once
+
+#include "catalog/metadata_files.h"
+#include "store/health.h"
+
+/* Lets a background measurement outlast a request's deadline. Called after each manifest; false ends it. */
+struct pacer {
+    bool (*step)(void *context, struct error *err);
+    void *context;
+};
+
+#define NO_PACER ((struct pacer){0})
+
+/* Of the place's version: what is kept, or else measured now and kept. Damage is kept too, and fails. */
+MUST_CHECK bool catalog_table_health(struct call *call, const struct place *place, struct pacer pacer,
+                                     struct health_row *health, struct error *err);
+
+/* Whether that failure was the table's own fault, so that it has been kept and trying again will not help. */
+bool health_is_damage(const struct error *failure);
+
+/* In the call's arena. */
+MUST_CHECK json_t *catalog_recent_commits(struct call *call, const struct place *place, struct error *err);

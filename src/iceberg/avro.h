@@ -35,6 +35,7 @@ struct avro_type {
     enum avro_kind kind;
     size_t size; /* of a fixed */
     bool is_decimal;
+    bool has_logical_type;
     int depth;
     size_t count;
     struct avro_member *members; /* a record's fields, a union's branches, or the items of an array or map */

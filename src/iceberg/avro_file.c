@@ -114,6 +114,7 @@ bool avro_file_open(struct arena *arena, struct allowance *payer, struct bytes s
             schema = value;
         else if (is_text(key, "partition-spec-id"))
             file->spec_id = value;
+        file->is_from_java |= is_text(key, "iceberg.schema");
     }
     file->sync = avro_fixed(in, SYNC_BYTES);
     if (in->failed)

@@ -9,6 +9,7 @@
 struct avro_file {
     const struct avro_type *schema; /* a record */
     struct bytes spec_id;           /* the header's "partition-spec-id"; its data is NULL if there is none */
+    bool is_from_java;              /* the header has "iceberg.schema" */
 
     const struct avro_codec *codec;
     struct bytes sync;

@@ -81,6 +81,7 @@ static const struct avro_type *read_type(struct schema_reader *reader, const jso
     type->kind = kind;
     type->size = (size_t)json_integer_value(size);
     type->is_decimal = text_equal(field_text(json, "logicalType"), "decimal");
+    type->has_logical_type = field_get(json, "logicalType");
     if ((kind == AVRO_FIXED && !json_is_integer(size)) ||
         (kind >= AVRO_ARRAY && !read_members(reader, type, json)))
         return NULL;

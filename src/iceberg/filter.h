@@ -48,6 +48,7 @@ struct filter {
     struct transform transform;
     struct value *literals; /* sorted and distinct */
     size_t literal_count;
+    bool takes_unordered; /* a null or a NaN matches: "not x < 1" is more than "x >= 1" */
 
     json_t *written; /* the predicate in the client's own words */
     bool is_negated; /* compared with those words */
@@ -64,6 +65,7 @@ struct scope {
 
 /* NULL if neither schema has it. `*is_ambiguous` if they disagree about what it is. */
 const struct column *scope_find(struct scope *scope, const char *name, bool *is_ambiguous);
+const struct column *scope_find_other(struct scope *scope, const char *name);
 
 /* It lives in the scope's arena, and borrows from the JSON. */
 MUST_CHECK const struct filter *filter_parse(struct scope *scope, json_t *json, struct error *err);

@@ -140,6 +140,8 @@ static bool extent_allows(const struct filter *predicate, const struct extent *e
 {
     const struct value *literal = predicate->literals;
 
+    if (predicate->takes_unordered && !(extent->has_no_null && extent->has_no_nan))
+        return true;
     switch (predicate->op) {
     case OP_IS_NULL:
         return !extent->has_no_null;

@@ -166,7 +166,8 @@ static bool bind_literals(struct parser *parser, struct filter *predicate, const
                         type_name(type.kind));
         is_doubtful |= fit == LITERAL_DOUBTFUL;
         is_above = fit == LITERAL_OUT_OF_RANGE && value->integer > 0;
-        predicate->literal_count += fit == LITERAL_EXACT;
+        predicate->literal_count +=
+            fit == LITERAL_EXACT || (fit == LITERAL_OUT_OF_RANGE && predicate->takes_unordered);
     }
     if (is_doubtful)
         predicate->op = OP_UNKNOWN;
@@ -180,6 +181,7 @@ static bool bind(struct parser *parser, struct filter *predicate, struct operand
                  const json_t *literals)
 {
     const struct column *column = subject.column;
+    bool is_required = column->required && !column->in_optional;
     enum filter_op test = predicate->op & ~1U;
     enum type_kind kind = transform_result(subject.transform, column_type(column)).kind;
 
@@ -190,7 +192,10 @@ static bool bind(struct parser *parser, struct filter *predicate, struct operand
     predicate->subject = column->id;
     predicate->subject_kind = column->kind;
     predicate->transform = subject.transform;
-    if (test == OP_IS_NULL && (kind == TYPE_UNKNOWN || (column->required && !column->in_optional)))
+    predicate->takes_unordered = predicate->is_negated && (test == OP_LT || test == OP_GT) &&
+                                 (!is_required || value_form_of(kind) == VALUE_REAL);
+    if (test == OP_IS_NULL &&
+        (kind == TYPE_UNKNOWN || (is_required && transform_keeps_order(subject.transform))))
         predicate->op = (kind == TYPE_UNKNOWN) == (predicate->op == OP_IS_NULL) ? OP_TRUE : OP_FALSE;
     return !literals || bind_literals(parser, predicate, column, literals);
 }

@@ -37,7 +37,7 @@ static enum literal_fit read_real(enum type_kind kind, const json_t *json, struc
     *value = REAL_VALUE(is_infinite ? strtod(text, NULL) : json_number_value(json));
     if (kind == TYPE_DOUBLE || is_infinite)
         return LITERAL_EXACT;
-    if (fabs(value->real) > FLT_MAX)
+    if (isinf((float)value->real))
         return LITERAL_DOUBTFUL;
     value->real = json_is_integer(json) ? (float)json_integer_value(json) : (float)value->real;
     return LITERAL_EXACT;

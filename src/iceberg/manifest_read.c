@@ -32,6 +32,8 @@ struct manifest_reader {
     struct buffer runs;
     size_t first_path_length;
     uint64_t rows_before;
+    bool fixed_has_length;
+    bool *took_fixed_length;
 };
 
 static void release_reader(struct manifest_reader *reader)
@@ -130,8 +132,16 @@ static void learn_partition_type(struct manifest_reader *reader, const struct av
         manifest->partition_field_ids[i] = reader->cells[i].field_id;
 }
 
-static struct value read_partition_value(struct avro_input *in, const struct avro_type *type)
+static struct value read_partition_value(struct manifest_reader *reader, const struct avro_type *declared)
 {
+    struct avro_input *in = reader->in;
+    const struct avro_type *type = avro_begin(in, declared);
+
+    if (type->kind == AVRO_FIXED && !type->has_logical_type && reader->fixed_has_length) {
+        *reader->took_fixed_length = true;
+        if ((uint64_t)avro_long(in) != type->size)
+            avro_fail(in);
+    }
     switch (type->kind) {
     case AVRO_NULL:
         return (struct value){0};
@@ -161,9 +171,8 @@ static void read_partition(struct manifest_reader *reader, const struct avro_typ
         return;
     }
     for (size_t i = 0; i < record->count; i++)
-        reader->cells[i] = (struct partition_cell){
-            record->members[i].id,
-            read_partition_value(reader->in, avro_begin(reader->in, record->members[i].type))};
+        reader->cells[i] = (struct partition_cell){record->members[i].id,
+                                                   read_partition_value(reader, record->members[i].type)};
     buffer_clear(&reader->partition);
     partition_pack(reader->cells, record->count, &reader->partition);
 }
@@ -305,7 +314,10 @@ static struct manifest *finish(struct manifest_reader *reader, const struct avro
     return manifest;
 }
 
-struct manifest *manifest_read(struct allowance *payer, struct bytes stored, struct error *err)
+/* With `took_fixed_length`, a file from Java is expected to have a length before each fixed partition value.
+ */
+static struct manifest *read_file(struct allowance *payer, struct bytes stored, bool *took_fixed_length,
+                                  struct error *err)
 {
     ARENA_AUTO *arena = arena_new();
     struct avro_file file;
@@ -322,7 +334,21 @@ struct manifest *manifest_read(struct allowance *payer, struct bytes stored, str
 
     if (!avro_file_open(arena, payer, stored, &file, err))
         return NULL;
+    reader.fixed_has_length = took_fixed_length && file.is_from_java;
+    reader.took_fixed_length = took_fixed_length;
     while (avro_file_next(&file, err) && read_entry(&reader, file.schema, err))
         continue;
     return err->kind ? NULL : finish(&reader, &file);
+}
+
+/* Java 1.12 writes a partition value of type fixed as if it were bytes, which is not what its schema says. */
+struct manifest *manifest_read(struct allowance *payer, struct bytes stored, struct error *err)
+{
+    bool took_fixed_length = false;
+    struct manifest *manifest = read_file(payer, stored, &took_fixed_length, err);
+
+    if (manifest || !took_fixed_length || err->kind != ERR_UNPROCESSABLE)
+        return manifest;
+    error_clear(err);
+    return read_file(payer, stored, NULL, err);
 }

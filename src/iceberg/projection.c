@@ -123,7 +123,8 @@ static const struct filter *project_onto(const struct projector *projector, cons
                                  .subject = (int32_t)(field - projector->partitioning->fields),
                                  .subject_kind = field->type.kind,
                                  .literals = predicate->literals,
-                                 .literal_count = predicate->literal_count};
+                                 .literal_count = predicate->literal_count,
+                                 .takes_unordered = predicate->takes_unordered};
     if (!predicate->literal_count)
         return projected;
     if (!is_same) {

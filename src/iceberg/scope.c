@@ -67,3 +67,8 @@ const struct column *scope_find(struct scope *scope, const char *name, bool *is_
                      (first->kind != second->kind && first->kind != TYPE_INT && first->kind != TYPE_LONG));
     return first ?: second;
 }
+
+const struct column *scope_find_other(struct scope *scope, const char *name)
+{
+    return find_in(scope, 1, name);
+}

@@ -137,6 +137,9 @@ static bool read_columns(struct scope *scope, const json_t *request, const char 
             return fail(err, ERR_BAD_REQUEST, "%s: Cannot find field '%.200s' in the schema", field, name);
         if (column && ids)
             map_mark_id(ids, column->id);
+        /* The client may mean either. */
+        if (is_ambiguous && ids)
+            map_mark_id(ids, scope_find_other(scope, name)->id);
     }
     return true;
 }

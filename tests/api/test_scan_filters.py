@@ -6,8 +6,16 @@ import uuid
 
 import pytest
 
-from support import bodies
-from support.manifests import Writer, data_file, deletion_vector, entry_schema, equality_deletes, position_deletes
+from support import avro, bodies
+from support.manifests import (
+    Writer,
+    data_file,
+    deletion_vector,
+    entry,
+    entry_schema,
+    equality_deletes,
+    position_deletes,
+)
 from support.scans import both, longs, partitioned, planned, tasks_of, where
 
 V3 = {"properties": {"format-version": "3"}}
@@ -124,6 +132,15 @@ def test_a_partition_value_is_written_as_a_filter_reads_it(namespace, source, av
     assert (task["data-file"]["partition"], task["residual-filter"]) == ([shown], True)
 
 
+@pytest.mark.parametrize(("length", "header"), [(b"\6", "iceberg.schema"), (b"", "iceberg.schema"), (b"", "other")])
+def test_java_may_put_a_length_before_a_fixed_partition_value(namespace, length, header):
+    writer = partitioned(namespace, "t", "fixed[3]", avro_type=FIXED_16 | {"size": 3})
+    content = avro.container(writer.schema, [entry(data_file("a", length + b"\6\1\x80"))], **{header: "{}"})
+    writer.commit(writer.manifest(data_file("a", b"abc"), path=writer.store(content), length=len(content)))
+    [task] = tasks_of(writer.table.plan_pages()).values()
+    assert (task["data-file"]["partition"], task["data-file"]["record-count"]) == (["060180"], 10)
+
+
 def test_the_residual_is_what_the_partition_does_not_settle(namespace):
     writer = partitioned(namespace, "t", "timestamp", "day", "int")
     writer.append(*(data_file(f"day {day}", day) for day in range(4)), data_file("null", None))
@@ -165,6 +182,38 @@ def test_a_name_that_two_schemas_dispute_prunes_nothing(table, low_and_high):
     table.commit(bodies.update("add-schema", schema=swapped), bodies.update("set-current-schema", schema_id=-1)).ok()
     assert len(planned(table, filter=where("id", "is-null"), use_snapshot_schema=True)) == 3
     assert planned(table, filter=where("old", "lt", 5), use_snapshot_schema=True) == ["low", "unknown"]
+
+
+def test_a_disputed_name_gets_the_statistics_of_both_columns(table):
+    Writer(table).append(data_file("a", bounds={1: longs(0, 9), 2: (b"a", b"b")}))
+    swapped = bodies.struct(bodies.column(1, "data", "long", required=True), bodies.column(2, "id", "string"))
+    table.commit(bodies.update("add-schema", schema=swapped), bodies.update("set-current-schema", schema_id=-1)).ok()
+    [task] = tasks_of(table.plan_pages(stats_fields=["id"], use_snapshot_schema=True)).values()
+    assert task["data-file"]["lower-bounds"]["keys"] == [1, 2]
+
+
+def test_a_null_or_a_nan_matches_a_negated_inequality(namespace):
+    writer = partitioned(namespace, "t", "double")
+    writer.append(*(data_file(str(x), x, bounds={1: longs(0, 9)}, nulls={1: 0}) for x in (None, math.nan, 1.0, 9.0)))
+    writer.append(data_file("null id", 5.0, bounds={1: longs(0, 9)}, nulls={1: 1}))
+    for predicate, kept in [
+        (where("x", "lt", 7), ["9.0", "None", "nan"]),
+        (where("x", "gt", 3), ["1.0", "None", "nan"]),
+        (where("id", "lt", 10), ["null id"]),
+    ]:
+        assert planned(writer.table, filter={"type": "not", "child": predicate}) == kept
+
+
+def test_only_a_null_fails_a_comparison_with_a_number_beyond_its_type(namespace):
+    writer = partitioned(namespace, "t", "int")
+    writer.append(data_file("one", 1), data_file("null", None))
+    assert planned(writer.table, filter={"type": "not", "child": where("x", "lt", 2**40)}) == ["null"]
+
+
+def test_the_largest_float_prunes_as_java_writes_it(namespace):
+    writer = partitioned(namespace, "t", "float")
+    writer.append(data_file("one", 1.0), data_file("largest", 3.4028234663852886e38))
+    assert planned(writer.table, filter=where("x", "eq", 3.4028235e38)) == ["largest"]
 
 
 def test_deletes_apply_by_partition_file_and_sequence_number(namespace):

@@ -23,9 +23,12 @@ def jars(directory):
     return f"{installed('fetch-jars', directory / 'pom.xml')}/*"
 
 
-def compile_java(directory, output, jdk=None):
-    """Compiles a directory's sources into `output`, and returns the start of a command that runs them."""
-    libraries = jars(directory)
+def compile_java(directory, output, jdk=None, uses=None):
+    """Compiles a directory's sources into `output`, and returns the start of a command that runs them.
+
+    `uses` is another program's directory, whose jars and classes it shares.
+    """
+    libraries = jars(uses or directory)
     javac = require_tool(jdk / "bin/javac" if jdk else "javac", "run scripts/install-packages engines")
     subprocess.run(
         [
@@ -34,6 +37,8 @@ def compile_java(directory, output, jdk=None):
             "-proc:none",
             "-cp",
             libraries,
+            "-sourcepath",
+            uses or directory,
             "-d",
             output,
             *directory.glob("*.java"),

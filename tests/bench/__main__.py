@@ -5,16 +5,18 @@ import importlib
 import resource
 from dataclasses import replace
 
-from bench import compare, grants, measure, plan, servers, signing
+from bench import compare, grants, measure, plan, planning, servers, signing
 from support import Minio, Postgres
 from support.environment import serac_binary
 
 AGAINST_ITSELF = {"grants": grants.compare, "signing": signing.compare}
 GROUPS = [*compare.GROUPS, *AGAINST_ITSELF]
+# Too long for the default run.
+ON_REQUEST = ["scale", "planning"]
 
 
 def parse_arguments():
-    choices = ", ".join([*GROUPS, "scale"])
+    choices = ", ".join([*GROUPS, *ON_REQUEST])
     parser = argparse.ArgumentParser(prog="make bench", description=__doc__)
     parser.add_argument("only", nargs="*", help=f"ONLY: run some of {choices}")
     parser.add_argument("--smoke", action="store_true", help="SMOKE=1: only show that the benchmark works")
@@ -22,7 +24,7 @@ def parse_arguments():
     parser.add_argument("--duration", type=int, help="DURATION: the seconds of each round")
     arguments = parser.parse_args()
     arguments.only = " ".join(arguments.only).replace(",", " ").lower().split()
-    if unknown := set(arguments.only) - {*GROUPS, "scale"}:
+    if unknown := set(arguments.only) - {*GROUPS, *ON_REQUEST}:
         parser.error(f"there is no {', '.join(sorted(unknown))}; choose from {choices}")
     if arguments.duration is not None and arguments.duration < 1:
         parser.error("the duration must be at least 1")
@@ -31,7 +33,7 @@ def parse_arguments():
 
 def main():
     arguments = parse_arguments()
-    groups = arguments.only or [*GROUPS, *(["scale"] if arguments.smoke else [])]
+    groups = arguments.only or [*GROUPS, *(ON_REQUEST if arguments.smoke else [])]
     chosen = plan.SMOKE if arguments.smoke else plan.WITHOUT_PEERS if arguments.no_peers else plan.FULL
     chosen = replace(chosen, seconds=arguments.duration or chosen.seconds)
     # For wrk's thousand connections.
@@ -50,6 +52,9 @@ def main():
                         run(serac, minio, replace(chosen, seconds=arguments.duration or 1))
     if "scale" in groups:
         importlib.import_module("bench.scale").main(arguments.smoke)
+    if "planning" in groups:
+        with Postgres(fsync="on") as postgres:
+            planning.compare(postgres, planning.SMOKE if arguments.smoke else planning.FULL)
     measure.progress("Done")
 
 

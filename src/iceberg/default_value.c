@@ -1,8 +1,10 @@
 #include "iceberg/default_value.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <time.h>
 
 #include "base/json.h"
@@ -196,4 +198,48 @@ bool default_value_check(json_t *field, const char *name, const struct type *typ
     if (type->kind == TYPE_FLOAT || type->kind == TYPE_DOUBLE)
         json_object_set_new(field, name, json_real(json_number_value(value)));
     return true;
+}
+
+/* The scale is the type's, so the digits alone give the value. */
+static void add_unscaled(const char *text, struct buffer *out)
+{
+    const char *first = text + strspn(text, "+-0.");
+
+    if (!isdigit((unsigned char)*first))
+        return;
+    buffer_append(out, "-", *text == '-');
+    for (const char *c = first; *c == '.' || isdigit((unsigned char)*c); c++)
+        buffer_append(out, c, *c != '.');
+}
+
+static void add_moment(const char *text, enum type_kind kind, struct buffer *out)
+{
+    const char *point = strchr(text, '.');
+    size_t precision = kind == TYPE_TIMESTAMP_NS || kind == TYPE_TIMESTAMPTZ_NS ? 9 : 6;
+    size_t decimals = point ? MIN(strspn(point + 1, DIGITS), precision) : 0;
+    struct tm time = {0};
+
+    if (kind == TYPE_TIME || (take_date(&text, &time) && take(&text, 'T')))
+        take_time(&text, &time);
+    while (decimals > 0 && point[decimals] == '0')
+        decimals--;
+    buffer_printf(out, "%lld.%.*s", (long long)timegm(&time), (int)decimals, point ? point + 1 : "");
+}
+
+void default_value_add_identity(const json_t *value, const struct type *type, struct buffer *out)
+{
+    const char *text = json_string_value(value);
+
+    buffer_add(out, "=");
+    if (type->kind == TYPE_FLOAT)
+        buffer_printf(out, "%a", (double)(float)json_number_value(value));
+    else if (!forms[type->kind].accepts_text)
+        buffer_add_json(out, value);
+    else if (type->kind == TYPE_DECIMAL)
+        add_unscaled(text, out);
+    else if (type->kind == TYPE_UUID || type->kind == TYPE_FIXED || type->kind == TYPE_BINARY)
+        for (; *text; text++)
+            buffer_append(out, &(char){(char)tolower((unsigned char)*text)}, 1);
+    else
+        add_moment(text, type->kind, out);
 }

@@ -9,3 +9,6 @@
  */
 MUST_CHECK bool default_value_check(json_t *field, const char *name, const struct type *type,
                                     struct error *err);
+
+/* For a checked value: appends text that is the same for every spelling of it. */
+void default_value_add_identity(const json_t *value, const struct type *type, struct buffer *out);

@@ -157,7 +157,7 @@ bool draft_select(struct draft *draft, enum list list, int64_t id, struct error 
     if (!draft_resolve(draft, list, id, &resolved, err))
         return false;
     if (draft->next->current[list] != resolved)
-        draft->changed = draft->layout_changed = true;
+        draft->changed = draft->layout_changed = draft->numberings[list].reselected = true;
     draft->next->current[list] = resolved;
     return true;
 }

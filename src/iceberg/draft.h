@@ -13,6 +13,7 @@ struct numbering {
     int64_t next_id;
     bool has_last_added;
     int32_t last_added;
+    bool reselected; /* the current item changed, if only to change back */
 };
 
 struct draft {

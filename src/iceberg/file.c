@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "iceberg/scan.h"
 
@@ -135,12 +136,20 @@ static bool visit_field(void *context, const char *name, struct bytes text, stru
     return value && json_object_set_new(file->head, name, value) == 0;
 }
 
+/* JSON begins with ASCII, so a wider encoding has a NUL in its first four bytes, with or without a mark. */
+static bool is_wide(struct bytes text)
+{
+    return memchr(text.data, '\0', MIN(text.length, 4));
+}
+
 static bool read_file(struct metadata_file *file, struct error *err)
 {
     struct metadata *metadata = file->metadata;
 
     if (file->text.length == 0)
         return fail(err, ERR_BAD_REQUEST, "The file is empty");
+    if (is_wide(file->text))
+        return fail(err, ERR_BAD_REQUEST, "The file is UTF-16, UTF-32 or binary; save it as UTF-8");
     if (!scan_object(file->text.data, file->text, visit_field, file, err))
         return false;
     if (metadata->kind == METADATA_TABLE && field_get(file->head, "view-uuid"))

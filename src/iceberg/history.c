@@ -39,8 +39,9 @@ static bool log_main_branch(struct draft *draft, struct error *err)
     for (size_t i = 0; i < json_array_size(draft->main_history); i++) {
         json_int_t id = json_integer_value(json_array_get(draft->main_history, i));
 
-        /* No reader saw a snapshot that was added and replaced in one commit. */
-        if (map_get_id(draft->added, id) && !(current && current->id == id))
+        /* No reader saw a snapshot that was added and replaced in one commit. A removed one cuts the log. */
+        if (map_get_id(draft->added, id) && !(current && current->id == id) &&
+            !map_get_id(draft->removed_snapshots, id))
             continue;
 
         json_int_t time = time_of_change(draft, id);

@@ -48,6 +48,12 @@ void metadata_release(struct metadata *metadata);
 /* Appends compact JSON. */
 void metadata_write(const struct metadata *metadata, enum snapshot_mode mode, struct buffer *out);
 
+/*
+ * Whether a table's file has its fields in the order that only metadata_write gives them. Other writers'
+ * files may lack what the protocol requires. Always false for a view, which costs little to parse.
+ */
+bool metadata_text_is_ours(struct bytes text);
+
 /* About how much memory the value keeps alive, counting what it shares with other versions. */
 size_t metadata_footprint(const struct metadata *metadata);
 

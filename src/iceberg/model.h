@@ -68,7 +68,6 @@ struct metadata {
     int64_t next_row_id;
     int32_t last_column_id;
     int32_t last_partition_id;
-    bool uuid_is_made_up; /* a version 1 file had none */
 };
 
 /* These two give a value that may be changed until metadata_seal. */

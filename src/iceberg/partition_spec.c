@@ -73,6 +73,15 @@ struct digest_hex partition_spec_fingerprint(const json_t *spec)
                                    (const char *[]){"source-id", "transform", "name", NULL});
 }
 
+/* Of a spec that is no longer in use, Java does not ask that its sources be primitive. */
+static bool suits_an_old_spec(const json_t *field, const struct column *source)
+{
+    struct transform transform = transform_parse(field_text(field, "transform"));
+
+    return transform.kind == TRANSFORM_UNKNOWN ||
+           (transform_takes(transform, source->kind) && source->kind != TYPE_VARIANT);
+}
+
 static bool check_field(const json_t *field, const struct schema *schema, bool in_use, struct error *err)
 {
     const struct column *source = schema_column(schema, record_int(field, "source-id"));
@@ -81,11 +90,11 @@ static bool check_field(const json_t *field, const struct schema *schema, bool i
     if (source && namesake && namesake != source)
         return fail(err, ERR_BAD_REQUEST, "It has the name of column %d, which is not its source",
                     namesake->id);
-    if (transform_is_void(field) || (!in_use && !source))
+    if (transform_is_void(field) || (!in_use && (!source || suits_an_old_spec(field, source))))
         return true;
     if (!transform_check_source(field, schema, err))
         return false;
-    if (in_use && source && source->in_collection)
+    if (source && source->in_collection)
         return fail(err, ERR_BAD_REQUEST, "Its source '%s' is inside a list or map",
                     column_path(source).text);
     return true;

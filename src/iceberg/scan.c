@@ -22,6 +22,13 @@ static bool fail_at(const char *file, const char *at, const char *problem, struc
                 problem);
 }
 
+static const char *explanation(const json_error_t *problem)
+{
+    if (json_error_code(problem) == json_error_invalid_utf8)
+        return "the text is not UTF-8";
+    return json_error_code(problem) == json_error_null_character ? "\\u0000 is not allowed" : problem->text;
+}
+
 json_t *scan_parse(const char *file, struct bytes part, struct error *err)
 {
     json_error_t problem;
@@ -34,9 +41,7 @@ json_t *scan_parse(const char *file, struct bytes part, struct error *err)
     char *quotation = strstr(problem.text, " near '");
     if (quotation)
         *quotation = '\0';
-    fail_at(file, part.data + problem.position,
-            json_error_code(&problem) == json_error_null_character ? "\\u0000 is not allowed" : problem.text,
-            err);
+    fail_at(file, part.data + problem.position, explanation(&problem), err);
     return NULL;
 }
 

@@ -157,18 +157,21 @@ static bool read_type(json_t *holder, const char *name, struct type *type, struc
 static void add_identity(struct buffer *out, const struct column *column, const struct type *type,
                          const json_t *field)
 {
-    static const char *const details[] = {"doc", "initial-default", "write-default"};
+    static const char *const defaults[] = {"initial-default", "write-default"};
     const int32_t numbers[] = {column->id, column->required, !!column->parent,
                                column->parent ? column->parent->id : 0};
 
     buffer_append(out, numbers, sizeof numbers);
     buffer_append(out, column->name, strlen(column->name) + 1);
     type_add_identity(type, out);
-    for (size_t i = 0; i < COUNT_OF(details); i++) {
+    for (size_t i = 0; i < COUNT_OF(defaults); i++) {
         buffer_append(out, "", 1);
-        if (field_get(field, details[i]))
-            buffer_add_json(out, field_get(field, details[i]));
+        if (field_get(field, defaults[i]))
+            default_value_add_identity(field_get(field, defaults[i]), type, out);
     }
+    buffer_append(out, "", 1);
+    if (field_get(field, "doc"))
+        buffer_add_json(out, field_get(field, "doc"));
     buffer_append(out, "", 1);
 }
 

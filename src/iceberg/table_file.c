@@ -77,8 +77,7 @@ static bool read_uuid(struct metadata_file *file, struct error *err)
     const char *uuid = made_up;
     uuid_t bits;
 
-    table->uuid_is_made_up = table->format_version == 1 && !field_get(file->head, "table-uuid");
-    if (table->uuid_is_made_up) {
+    if (table->format_version == 1 && !field_get(file->head, "table-uuid")) {
         uuid_generate_sha1(bits, *uuid_get_template("oid"), file->text.data, file->text.length);
         uuid_unparse_lower(bits, made_up);
     } else if (!field_string(file->head, "table-uuid", &uuid, err)) {

@@ -4,15 +4,19 @@
 #include "iceberg/attachment.h"
 #include "iceberg/updates.h"
 
-/* Properties that a commit reads as numbers, here or in the Java library. */
+/* Properties that a create or a commit reads as numbers, here or in the Java library. */
 static const struct {
     const char *name;
     unsigned kinds;
     int32_t least;
 } integer_properties[] = {
-    {PROPERTY_PREVIOUS_VERSIONS, FOR_TABLES, INT32_MIN}, {"commit.retry.num-retries", FOR_TABLES, 0},
-    {"commit.retry.min-wait-ms", FOR_TABLES, 0},         {"commit.retry.max-wait-ms", FOR_TABLES, 0},
-    {"commit.retry.total-timeout-ms", FOR_TABLES, 0},    {PROPERTY_VIEW_HISTORY, FOR_VIEWS, 1},
+    {"write.metadata.metrics.max-inferred-column-defaults", FOR_TABLES, INT32_MIN},
+    {PROPERTY_PREVIOUS_VERSIONS, FOR_TABLES, INT32_MIN},
+    {"commit.retry.num-retries", FOR_TABLES, 0},
+    {"commit.retry.min-wait-ms", FOR_TABLES, 0},
+    {"commit.retry.max-wait-ms", FOR_TABLES, 0},
+    {"commit.retry.total-timeout-ms", FOR_TABLES, 0},
+    {PROPERTY_VIEW_HISTORY, FOR_VIEWS, 1},
 };
 
 /* Engines show these among a table's properties, and send them back when they copy one. */
@@ -33,7 +37,7 @@ bool update_assign_uuid(struct draft *draft, const json_t *update, struct error 
         return true;
     if (!uuid_from_text(text, &uuid))
         return fail(err, ERR_BAD_REQUEST, "Field 'uuid' must be a UUID");
-    if (draft->next->uuid && !(draft->base && draft->base->uuid_is_made_up))
+    if (draft->next->uuid)
         return fail(err, ERR_BAD_REQUEST, "Cannot reassign uuid: it is %s", draft->next->uuid);
     metadata_set_text(&draft->next->uuid, uuid.text);
     draft->changed = true;

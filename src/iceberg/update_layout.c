@@ -69,6 +69,21 @@ static bool require_known_transforms(const json_t *spec_or_order, struct error *
     return true;
 }
 
+/* Engines find a source by its name. */
+static bool require_named_sources(const json_t *spec_or_order, const struct schema *schema, struct error *err)
+{
+    const struct column *nameless = schema_column_named(schema, "");
+    const json_t *fields = json_object_get(spec_or_order, "fields");
+    json_t *field;
+    size_t index;
+
+    json_array_foreach (fields, index, field)
+        if (nameless && record_int(field, "source-id") == nameless->id)
+            return fail(err, ERR_BAD_REQUEST, "fields[%zu]: Source column %d has no name", index,
+                        nameless->id);
+    return true;
+}
+
 static struct bytes partition_key(struct draft *draft, const json_t *field)
 {
     return bytes_of(arena_printf(draft->arena, "%d %s", (int32_t)record_int(field, "source-id"),
@@ -129,6 +144,8 @@ bool add_spec(struct draft *draft, const json_t *json, struct error *err)
         return false;
     if (draft_reuse(draft, LIST_SPECS, partition_spec_fingerprint(spec).text))
         return true;
+    if (!require_named_sources(spec, schema, err))
+        return false;
     if (draft->next->format_version > 1) {
         number_partition_fields(draft, spec);
     } else {
@@ -165,14 +182,18 @@ bool update_remove_specs(struct draft *draft, const json_t *update, struct error
 bool add_sort_order(struct draft *draft, const json_t *json, struct error *err)
 {
     json_auto_t *order = sort_order_copy(json, err);
-    const struct schema *schema = order ? draft_schema(draft, err) : NULL;
+    bool sorted = json_array_size(json_object_get(order, "fields")) > 0;
+    /* The unsorted order may come before a new table's schema. */
+    const struct schema *schema = sorted ? draft_schema(draft, err) : NULL;
 
-    if (!schema || !require_known_transforms(order, err) || !sort_order_check(order, schema, err))
+    if (!order ||
+        (sorted && !(schema && require_known_transforms(order, err) && sort_order_check(order, schema, err))))
         return false;
     if (draft_reuse(draft, LIST_SORT_ORDERS, sort_order_fingerprint(order).text))
         return true;
+    if (sorted && !require_named_sources(order, schema, err))
+        return false;
 
-    bool sorted = json_array_size(json_object_get(order, "fields")) > 0;
     int64_t id = sorted ? draft_next_id(draft, LIST_SORT_ORDERS, UNSORTED_ORDER_ID + 1) : UNSORTED_ORDER_ID;
     return draft_add(draft, LIST_SORT_ORDERS, order, id, err);
 }

@@ -51,12 +51,21 @@ static bool check_snapshot_id(struct draft *draft, int64_t id, struct error *err
     return true;
 }
 
+static bool require_layout(struct draft *draft, struct error *err)
+{
+    for (enum list list = LIST_SCHEMAS; list <= LIST_SORT_ORDERS; list++)
+        if (draft_list(draft, list)->count == 0)
+            return fail(err, ERR_BAD_REQUEST, "Cannot add a snapshot before a %s is added",
+                        list_formats[list].noun);
+    return true;
+}
+
 bool update_add_snapshot(struct draft *draft, const json_t *update, struct error *err)
 {
     const json_t *json = field_get(update, "snapshot");
     struct item *snapshot;
 
-    if (!snapshot_read_new(json, &snapshot, err))
+    if (!require_layout(draft, err) || !snapshot_read_new(json, &snapshot, err))
         return false;
     if (!check_snapshot_id(draft, snapshot->id, err) || !advance_sequence_number(draft->next, json, err) ||
         !advance_row_id(draft->next, json, err)) {

@@ -98,7 +98,7 @@ static bool log_current_version(struct draft *draft, const struct item *current,
 {
     json_int_t time = map_get_id(draft->added, current->id) ? current->timestamp_ms : draft->now_ms;
 
-    if (draft->base && draft->base->current[LIST_VERSIONS] == current->id)
+    if (draft->base && !draft->numberings[LIST_VERSIONS].reselected)
         return true;
     return draft_log(draft, LIST_VERSION_LOG,
                      json_pack("{sI sI}", "timestamp-ms", time, "version-id", (json_int_t)current->id), err);

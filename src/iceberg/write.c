@@ -132,3 +132,13 @@ void metadata_write(const struct metadata *metadata, enum snapshot_mode mode, st
     }
     buffer_add(out, "}");
 }
+
+bool metadata_text_is_ours(struct bytes text)
+{
+    static const char start[] = "{\"format-version\":", ids[] = ",\"default-sort-order-id\":",
+                      list[] = ",\"schemas\":[";
+    const char *lists = memmem(text.data, text.length, list, sizeof list - 1);
+    size_t head = lists ? (size_t)(lists - text.data) : 0;
+
+    return memmem(text.data, head, ids, sizeof ids - 1) && memcmp(text.data, start, sizeof start - 1) == 0;
+}

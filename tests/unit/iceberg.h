@@ -116,6 +116,7 @@ static inline struct metadata *kept(enum metadata_kind kind, struct metadata *me
 
     ck_assert_msg(again, "Cannot read back %.1000s: %s", file, err.message);
     ck_assert_msg(strcmp(written(again), file) == 0, "Changed by reading it back: %.1000s", file);
+    ck_assert(metadata_text_is_ours(bytes_of(file)) == (kind == METADATA_TABLE));
     metadata_release(again);
     add_to_corpus(kind, file);
     KEEP_SEED("file", file);

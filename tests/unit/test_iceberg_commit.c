@@ -44,6 +44,7 @@ START_TEST(create_refuses_bad_properties)
         {"'format-version':2", "the value of 'format-version'"},
         {"'commit.retry.num-retries':'-1'", "must be an integer from 0"},
         {"'write.metadata.previous-versions-max':'many'", "must be an integer"},
+        {"'write.metadata.metrics.max-inferred-column-defaults':'ten'", "must be an integer"},
         {"'write.metadata.compression-codec':'zstd'", "must be none or gzip"},
         {"'write.metadata.metrics.column.gone':'full'", "names a column that is not in the schema"},
         {"'encryption.key-id':'k'", "not supported until v3"},
@@ -65,6 +66,7 @@ START_TEST(a_commit_can_build_a_table_from_nothing)
     assert_at(table, "schemas/0/fields/0/id", "7");
     assert_at(table, "current-snapshot-id", "1");
     assert_at(table, "metadata-log", "[]");
+    assert_at(committed_if(NULL, CREATE, ADD_ORDER "," BUILD_TABLE), "sort-orders/*/order-id", "[0]");
     assert_at(
         committed_if(NULL, CREATE, BUILD_TABLE ",{'action':'upgrade-format-version','format-version':1}"),
         "format-version", "1");
@@ -85,6 +87,8 @@ START_TEST(a_table_from_nothing_must_be_whole)
 
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         assert_says(commit_failure(NULL, CREATE, cases[i].input, 400), cases[i].reason);
+    assert_says(commit_failure(NULL, CREATE, text("%s," BUILD_TABLE, add_snapshot_at(1, now_ms, "")), 400),
+                "Cannot add a snapshot before a schema is added");
     assert_says(commit_refusal(NULL, BUILD_TABLE), "needs assert-create");
     assert_says(
         commit_failure(NULL, CREATE ",{'type':'assert-table-uuid','uuid':'" UUID "'}", BUILD_TABLE, 400),

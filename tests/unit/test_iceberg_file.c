@@ -85,10 +85,11 @@ START_TEST(the_oldest_kind_of_file_is_completed)
     assert_at(table, "refs", "{'main':{'snapshot-id':7,'type':'branch'}}");
     assert_at(table, "snapshots", "[{'snapshot-id':7,'timestamp-ms':5,'manifests':['m']}]");
 
-    /* The UUID that it lacked is the same on every replica, and a client may choose another. */
+    /* The UUID that it lacked is the same on every replica, and clients are shown it, so it stays. */
     ck_assert_str_eq(written(table), written(parsed(METADATA_TABLE, requoted(oldest_file))));
-    assert_at(committed(table, "{'action':'assign-uuid','uuid':'9c12d441-03fe-4693-9a96-a0705ddf69c1'}"),
-              "table-uuid", "'9c12d441-03fe-4693-9a96-a0705ddf69c1'");
+    assert_says(
+        commit_refusal(table, "{'action':'assign-uuid','uuid':'9c12d441-03fe-4693-9a96-a0705ddf69c1'}"),
+        "Cannot reassign uuid");
 }
 END_TEST
 
@@ -144,7 +145,7 @@ START_TEST(text_that_is_not_json_is_refused_and_never_quoted)
         {"{'a':[}]}", "Invalid JSON"},
         {"{'a':1} password", "more text after the end"},
         {"{'a':'\\u0000'}", "\\u0000 is not allowed"},
-        {"{'a':'\xFF'}", "Invalid JSON"},
+        {"{'a':'\xFF'}", "Invalid JSON at line 1, column 7: the text is not UTF-8"},
         {"{'snapshots':[],'snapshots':[]}", "Field 'snapshots' appears twice"},
     };
 

@@ -73,6 +73,38 @@ START_TEST(every_detail_makes_another_schema)
 }
 END_TEST
 
+START_TEST(a_default_counts_by_its_value_and_not_its_spelling)
+{
+    static const struct {
+        const char *type;
+        const char *value;
+        const char *same;
+        const char *other;
+    } cases[] = {
+        {"float", "0.1", "0.10000000149011612", "0.1000001"},
+        {"decimal(9,2)", "'1.50'", "'+0150E-2'", "'-1.50'"},
+        {"decimal(9,2)", "'0.00'", "'-0.00'", "'0.01'"},
+        {"time", "'12:30:00'", "'12:30'", "'12:30:00.000001'"},
+        {"timestamp", "'2024-02-29T12:30:00.5'", "'2024-02-29T12:30:00.5000009'", "'2024-02-29T12:30:00.05'"},
+        {"timestamptz_ns", "'2024-02-29T12:30:00Z'", "'2024-02-29T12:30+00:00'",
+         "'2024-02-29T12:30:00.000000001Z'"},
+        {"date", "'2024-02-29'", "'+02024-02-29'", "'2024-03-01'"},
+        {"binary", "'0A'", "'0a'", "''"},
+        {"string", "'a'", "'\\u0061'", "'A'"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *column =
+            text("{'id':1,'name':'c','required':true,'type':'%s','write-default':", cases[i].type);
+        struct metadata *table = committed(new_table(3), use_schema(text("%s%s}", column, cases[i].value)));
+
+        ck_assert_ptr_eq(committed(table, use_schema(text("%s%s}", column, cases[i].same))), table);
+        assert_at(committed(table, use_schema(text("%s%s}", column, cases[i].other))), "current-schema-id",
+                  "2");
+    }
+}
+END_TEST
+
 START_TEST(a_later_type_can_follow_an_upgrade_in_one_commit)
 {
     const char *variant = use_schema("{'id':4,'name':'v','required':false,'type':'variant'}");
@@ -169,6 +201,17 @@ START_TEST(bad_partition_fields_are_refused)
 }
 END_TEST
 
+START_TEST(a_column_without_a_name_is_no_source)
+{
+    struct metadata *table =
+        committed(new_table(2), use_schema("{'id':2,'name':'','required':true,'type':'long'}"));
+
+    assert_says(commit_refusal(table, use_spec("{'name':'p','transform':'identity','source-id':2}")),
+                "has no name");
+    assert_says(commit_refusal(table, use_order(BY_DATA)), "has no name");
+}
+END_TEST
+
 START_TEST(a_column_in_use_cannot_be_dropped)
 {
     struct metadata *partitioned = committed(new_table(2), use_spec(BY_DAY));
@@ -197,6 +240,18 @@ START_TEST(a_schema_must_suit_old_specs_too)
         "the name of column 4");
     assert_says(commit_refusal(table, use_schema("{'id':3,'name':'at','required':false,'type':'string'}")),
                 "Invalid source type string");
+}
+END_TEST
+
+START_TEST(an_old_identity_partition_lets_its_source_become_a_struct)
+{
+    const char *nested =
+        use_schema("{'id':1,'name':'id','required':true,'type':{'type':'struct','fields':[]}}");
+    struct metadata *table =
+        committed(new_table(2), use_spec("{'name':'id','transform':'identity','source-id':1}"));
+
+    assert_says(commit_refusal(table, nested), "Invalid source type struct");
+    assert_at(committed(committed(table, use_spec("")), nested), "current-schema-id", "1");
 }
 END_TEST
 
@@ -239,8 +294,10 @@ START_TEST(only_unused_schemas_and_specs_can_be_removed)
 END_TEST
 
 UNIT_MAIN("iceberg layout", a_new_schema_keeps_its_field_ids_and_gets_the_next_id,
-          every_detail_makes_another_schema, a_later_type_can_follow_an_upgrade_in_one_commit,
-          partition_fields_keep_their_ids_across_specs, version_1_numbers_partition_fields_by_position,
-          transforms_take_only_their_types, bad_partition_fields_are_refused,
+          every_detail_makes_another_schema, a_default_counts_by_its_value_and_not_its_spelling,
+          a_later_type_can_follow_an_upgrade_in_one_commit, partition_fields_keep_their_ids_across_specs,
+          version_1_numbers_partition_fields_by_position, transforms_take_only_their_types,
+          bad_partition_fields_are_refused, a_column_without_a_name_is_no_source,
           a_column_in_use_cannot_be_dropped, a_schema_must_suit_old_specs_too,
-          only_the_empty_sort_order_has_id_0, only_unused_schemas_and_specs_can_be_removed)
+          an_old_identity_partition_lets_its_source_become_a_struct, only_the_empty_sort_order_has_id_0,
+          only_unused_schemas_and_specs_can_be_removed)

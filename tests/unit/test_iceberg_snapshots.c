@@ -162,6 +162,16 @@ START_TEST(a_transaction_logs_only_its_last_snapshot)
 }
 END_TEST
 
+START_TEST(a_snapshot_that_a_commit_adds_and_removes_cuts_the_log)
+{
+    const char *remove = "{'action':'remove-snapshots','snapshot-ids':[2]}";
+
+    assert_at(committed(table_with_snapshots(1),
+                        text("%s,%s,%s", append_at(2, now_ms), append_at(3, now_ms), remove)),
+              "snapshot-log/*/snapshot-id", "[3]");
+}
+END_TEST
+
 START_TEST(a_skewed_writer_is_logged_at_the_catalogs_time)
 {
     static const struct {
@@ -285,6 +295,7 @@ END_TEST
 UNIT_MAIN("iceberg snapshots", an_append_moves_the_main_branch, a_stale_sequence_number_is_a_lost_race,
           version_3_hands_out_row_ids, bad_snapshots_are_refused, branches_and_tags_keep_their_retention,
           a_rollback_is_logged_at_the_time_of_the_commit, a_transaction_logs_only_its_last_snapshot,
+          a_snapshot_that_a_commit_adds_and_removes_cuts_the_log,
           a_skewed_writer_is_logged_at_the_catalogs_time, no_mix_of_skewed_clocks_makes_a_file_unreadable,
           a_snapshot_has_one_statistics_file_of_each_kind,
           a_removed_snapshot_takes_its_refs_statistics_and_earlier_history,

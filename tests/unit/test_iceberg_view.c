@@ -75,6 +75,13 @@ START_TEST(a_replacement_gets_the_next_id_unless_it_is_an_earlier_version)
 }
 END_TEST
 
+START_TEST(a_version_that_becomes_current_again_in_one_commit_is_logged)
+{
+    assert_at(committed(new_view(), text("%s,%s", replace(query("spark", 2)), replace(query("spark", 1)))),
+              "version-log/*/version-id", "[1,1]");
+}
+END_TEST
+
 START_TEST(a_repeated_dialect_is_an_illegal_argument_in_javas_words)
 {
     const char *twice = text("%s,%s", query("trino", 1), query("TRINO", 2));
@@ -168,6 +175,7 @@ END_TEST
 
 UNIT_MAIN("iceberg view", create_gives_version_1_of_schema_0,
           a_replacement_gets_the_next_id_unless_it_is_an_earlier_version,
+          a_version_that_becomes_current_again_in_one_commit_is_logged,
           a_repeated_dialect_is_an_illegal_argument_in_javas_words,
           a_dialect_is_dropped_only_if_a_property_allows_it, old_versions_expire_but_never_the_current_one,
           bad_updates_are_refused, a_commit_can_require_the_uuid, a_view_is_not_taken_for_a_table)

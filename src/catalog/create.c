@@ -82,7 +82,8 @@ static bool read_registered(struct call *call, const char *pointer, struct propo
     row->pointer = pointer;
     row->sha256 = proposal->file.sha256;
     if (proposal->next)
-        return true;
+        return metadata_text_is_ours(buffer_bytes(proposal->file.text)) ||
+               metadata_file_restate(call, proposal->next, &proposal->file, err);
     return err->kind == ERR_BAD_REQUEST
                ? fail_within(err, "%s is not %s metadata", pointer, kind_name(row->kind))
                : fail_within(err, "%s", pointer);

@@ -7,7 +7,6 @@
 
 #include "base/digest.h"
 #include "base/gzip.h"
-#include "base/json.h"
 #include "base/location.h"
 #include "base/memory.h"
 #include "base/random.h"
@@ -103,6 +102,16 @@ struct metadata *metadata_parse_paid(struct call *call, enum metadata_kind kind,
     return metadata_in(call->arena, metadata_parse_after(kind, text, earlier, err));
 }
 
+bool metadata_file_restate(struct call *call, const struct metadata *metadata, struct metadata_file *file,
+                           struct error *err)
+{
+    buffer_release(file->text);
+    file->text = metadata_buffer(call->arena, METADATA_MAX_BYTES, NULL);
+    metadata_write(metadata, SNAPSHOTS_ALL, file->text);
+    return !file->text->overflowed ||
+           fail(err, ERR_TOO_LARGE, "The metadata would be larger than %zu MB", METADATA_MAX_BYTES >> 20);
+}
+
 /* As Java does: -1 for a name that does not begin with a number and a hyphen. */
 static int64_t version_in(struct arena *arena, const char *pointer)
 {
@@ -173,7 +182,7 @@ static struct cache_item text_item(struct buffer *buffer)
     struct cached_text *cached = memory_zeroed(sizeof *cached);
 
     cached->allocation = memory_resize(buffer->data, buffer->length + 1);
-    cached->text = bytes_without_bom((struct bytes){cached->allocation, buffer->length});
+    cached->text = (struct bytes){cached->allocation, buffer->length};
     cached->mentions_planning =
         memmem(cached->text.data, cached->text.length, PLANNING_MODE, strlen(PLANNING_MODE));
     *buffer = (struct buffer){0};
@@ -239,6 +248,13 @@ static bool fetch_text(void *context, struct cache_item *item, struct error *err
         return fail_as_ours(row->pointer, err);
     if (!read)
         return fail_unless_moved(loading->call, row, err);
+    if (!metadata_text_is_ours(buffer_bytes(file.text))) {
+        struct metadata *metadata =
+            metadata_parse_paid(loading->call, row->kind, buffer_bytes(file.text), NULL, err);
+
+        if (!metadata || !metadata_file_restate(loading->call, metadata, &file, err))
+            return fail_as_ours(row->pointer, err);
+    }
     *item = text_item(file.text);
     return true;
 }

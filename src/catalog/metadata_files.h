@@ -25,6 +25,13 @@ MUST_CHECK bool metadata_file_read(struct call *call, const struct warehouse *wa
 MUST_CHECK struct metadata *metadata_parse_paid(struct call *call, enum metadata_kind kind, struct bytes text,
                                                 const struct metadata *earlier, struct error *err);
 
+/*
+ * Replaces the text of a file that was read with Serac's own for it, which is what clients get. Another
+ * writer's may have nulls that they cannot parse, or lack a UUID or a snapshot's operation.
+ */
+MUST_CHECK bool metadata_file_restate(struct call *call, const struct metadata *metadata,
+                                      struct metadata_file *file, struct error *err);
+
 /* Where the version after `previous`, which may be NULL, is to go. NULL if the table's properties are
  * invalid. */
 MUST_CHECK const char *metadata_file_name(struct arena *arena, const struct metadata *metadata,

@@ -1,0 +1,1 @@
+../../engines/java_reader/pom.xml

@@ -5,16 +5,14 @@
 #include "base/json.h"
 #include "catalog/scan_counts.h"
 
-static bool reply_page(struct request *req, const char *head, const struct plan_result *result,
-                       struct bytes tail)
+/* Leaves the object open. */
+static void begin_page(struct request *req, const char *head, const struct plan_result *result)
 {
     json_auto_t *plan_tasks = json_from_strings(result->plan_tasks);
 
     reply_text(req, bytes_of(arena_printf(req->arena, "{%s\"plan-tasks\":%s,", head,
                                           json_text(req->arena, plan_tasks))));
     http_reply_add(&req->http->reply, result->members);
-    http_reply_add(&req->http->reply, tail);
-    return true;
 }
 
 static bool reply_completed(struct request *req, const char *id_member, const struct plan_result *result,
@@ -25,11 +23,10 @@ static bool reply_completed(struct request *req, const char *id_member, const st
     if (!delegation)
         return false;
     req->credential = delegation->access;
-
-    /* The comma before them. */
-    struct bytes credentials = {delegation->credentials.data - 1, delegation->credentials.length + 1};
-    return reply_page(req, arena_printf(req->arena, "\"status\":\"completed\",%s", id_member), result,
-                      credentials);
+    begin_page(req, arena_printf(req->arena, "\"status\":\"completed\",%s", id_member), result);
+    http_reply_add(&req->http->reply, bytes_of(","));
+    http_reply_add(&req->http->reply, delegation->credentials);
+    return true;
 }
 
 static bool submit(struct request *req, struct error *err)
@@ -67,9 +64,12 @@ static bool fetch_tasks(struct request *req, struct error *err)
     struct plan_result result;
     const char *plan_task;
 
-    return field_string(req->body, "plan-task", &plan_task, err) &&
-           catalog_fetch_tasks(&req->call, &req->place, plan_task, &result, err) &&
-           reply_page(req, "", &result, bytes_of("}"));
+    if (!field_string(req->body, "plan-task", &plan_task, err) ||
+        !catalog_fetch_tasks(&req->call, &req->place, plan_task, &result, err))
+        return false;
+    begin_page(req, "", &result);
+    http_reply_add(&req->http->reply, bytes_of("}"));
+    return true;
 }
 
 /* clang-format off */

@@ -5,7 +5,6 @@
 #include <uthash.h>
 #include <utlist.h>
 
-#include "base/clock.h"
 #include "base/lock.h"
 #include "base/memory.h"
 
@@ -111,10 +110,8 @@ static void leave(void *leaving)
     }
 }
 
-static bool wait_for_turn(struct admission *admission, struct entrant *entrant)
+static bool wait_for_turn(struct admission *admission, struct entrant *entrant, struct deadline deadline)
 {
-    struct deadline deadline = deadline_in_ms(MOST_WAIT_MS);
-
     pthread_cond_init(&entrant->turn, NULL);
     DL_APPEND(admission->waiting, entrant);
     while (!entrant->admitted && deadline_wait(deadline, &entrant->turn, &admission->mutex))
@@ -125,8 +122,8 @@ static bool wait_for_turn(struct admission *admission, struct entrant *entrant)
     return entrant->admitted;
 }
 
-bool admission_enter(struct admission *admission, struct arena *holder, const char *warehouse,
-                     struct error *err)
+bool admission_enter_by(struct admission *admission, struct arena *holder, const char *warehouse,
+                        struct deadline deadline, struct error *err)
 {
     struct entrant *entrant = arena_alloc(holder, sizeof *entrant);
 
@@ -135,9 +132,15 @@ bool admission_enter(struct admission *admission, struct arena *holder, const ch
 
     LOCKED(&admission->mutex);
     entrant->share = warehouse ? join_share(admission, warehouse) : NULL;
-    return admit(admission, entrant) || wait_for_turn(admission, entrant) ||
+    return admit(admission, entrant) || wait_for_turn(admission, entrant, deadline) ||
            fail(err, ERR_OVERLOADED, "Too many requests are in progress%s",
                 admission->in_progress < admission->places ? " for this warehouse" : "");
+}
+
+bool admission_enter(struct admission *admission, struct arena *holder, const char *warehouse,
+                     struct error *err)
+{
+    return admission_enter_by(admission, holder, warehouse, deadline_in_ms(MOST_WAIT_MS), err);
 }
 
 void admission_step_aside(struct admission *admission)

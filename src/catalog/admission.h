@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "base/arena.h"
+#include "base/clock.h"
 #include "base/error.h"
 
 struct admission;
@@ -17,6 +18,10 @@ void admission_free(struct admission *admission);
 /* Takes a place until `holder` is freed, or fails with ERR_OVERLOADED. `warehouse` may be NULL. */
 MUST_CHECK bool admission_enter(struct admission *admission, struct arena *holder, const char *warehouse,
                                 struct error *err);
+
+/* The same, but it waits until the deadline. */
+MUST_CHECK bool admission_enter_by(struct admission *admission, struct arena *holder, const char *warehouse,
+                                   struct deadline deadline, struct error *err);
 
 /* For an idle request of no warehouse: gives its place to others, and takes it back without waiting. */
 void admission_step_aside(struct admission *admission);

@@ -11,7 +11,11 @@
 
 /* What is fetched at once. Decoded, it takes several times as much. */
 #define WINDOW_FILES 8
-#define WINDOW_STORED_BYTES ((int64_t)16 << 20)
+#define WINDOW_STORED_BYTES ((size_t)16 << 20)
+#define WINDOWS_IN_REQUEST_MEMORY 16
+
+/* Half of a store's connections, so that plans leave room for loads and commits. */
+#define FETCHES_OF_ALL_PLANS 32
 
 /* One file. It has an arena of its own, since another thread may read it. */
 struct fetch {
@@ -142,12 +146,15 @@ static void release_window(struct window *window)
 static bool fill_window(struct call *call, const struct table *table, const struct manifest_ref *const *refs,
                         size_t count, struct window *window, struct error *err)
 {
-    for (int64_t bytes = 0; window->count < MIN(count, WINDOW_FILES); window->count++) {
+    int64_t room = (int64_t)MIN(call->catalog->settings->request_memory_bytes / WINDOWS_IN_REQUEST_MEMORY,
+                                WINDOW_STORED_BYTES);
+
+    for (int64_t bytes = 0; window->count < count; window->count++) {
         const struct manifest_ref *ref = refs[window->count];
         struct fetch *fetch = &window->fetches[window->count];
 
-        bytes += MIN(MAX(ref->length, 0), WINDOW_STORED_BYTES);
-        if (bytes > WINDOW_STORED_BYTES)
+        bytes += MIN(MAX(ref->length, 0), room);
+        if (bytes > room)
             break;
         if (ref->is_encrypted)
             return fail_encrypted(err);
@@ -159,23 +166,39 @@ static bool fill_window(struct call *call, const struct table *table, const stru
     return fan_out_numbered(fetch_manifest, window, window->missing_count, window->missing_count, err);
 }
 
+/* One that is at fault leaves the cache, so that restoring the file mends the table. */
+static bool visit_fetched(const struct fetch *fetch, const struct manifest_ref *ref,
+                          struct manifest_visitor visitor, struct error *err)
+{
+    if (manifest_check(fetch->value, ref, err) && visitor.visit(visitor.context, ref, fetch->value, err))
+        return true;
+    if (err->kind == ERR_UNPROCESSABLE)
+        cache_evict(fetch->call->catalog->manifests, fetch->key);
+    return err->kind && fail_in_file("manifest", ref->path, err);
+}
+
 bool manifests_visit(struct call *call, const struct table *table, const struct manifest_ref *const *refs,
                      size_t count, struct manifest_visitor visitor, struct error *err)
 {
+    size_t share = (size_t)(FETCHES_OF_ALL_PLANS / call->catalog->settings->max_plans);
+    size_t width = MIN(MAX(share, 1), WINDOW_FILES);
+
     for (size_t done = 0; done < count;) {
         CLEANUP(release_window) struct window window = {0};
 
         if (deadline_passed(call->deadline))
             return fail(err, ERR_OVERLOADED, "The time ran out while the table's manifests were read");
-        if (!fill_window(call, table, refs + done, count - done, &window, err))
-            return false;
-        for (size_t i = 0; i < window.count; i++, done++) {
-            const struct manifest *manifest = window.fetches[i].value;
-
-            if (!manifest_check(manifest, refs[done], err) ||
-                !visitor.visit(visitor.context, refs[done], manifest, err))
-                return !err->kind || fail_in_file("manifest", refs[done]->path, err);
+        if (!fill_window(call, table, refs + done, MIN(count - done, width), &window, err)) {
+            if (err->kind != ERR_OVERLOADED || window.count <= 1)
+                return false;
+            /* They may have crowded each other out of memory, as they would on every retry. */
+            error_clear(err);
+            width = 1;
+            continue;
         }
+        for (size_t i = 0; i < window.count; i++, done++)
+            if (!visit_fetched(&window.fetches[i], refs[done], visitor, err))
+                return !err->kind;
     }
     return true;
 }

@@ -35,8 +35,9 @@ static bool plan(struct call *call, const struct metadata *metadata, const json_
                  struct plan_range range, struct plan_result *result, struct error *err)
 {
     ARENA_AUTO *arena = arena_new();
-    struct table_scan *scan =
-        plan_slot_take(call, arena, err) ? table_scan_new(arena, metadata, pinned, err) : NULL;
+    struct table_scan *scan = plan_slot_take(call, &result->table.place, arena, err)
+                                  ? table_scan_new(arena, metadata, pinned, err)
+                                  : NULL;
     struct plan_page page;
 
     if (!scan || !plan_page(call, &result->table, scan, range, &page, err))

@@ -46,7 +46,7 @@ static bool read_values(void *context, const struct manifest_ref *ref, const str
 
 static bool take_census(struct survey *survey, struct arena *arena, const json_t *snapshot, struct error *err)
 {
-    if (!plan_slot_take(survey->call, arena, err) ||
+    if (!plan_slot_take(survey->call, &survey->table.place, arena, err) ||
         !(survey->list = manifests_of_snapshot(survey->call, &survey->table, arena, snapshot, err)))
         return false;
 

@@ -4,6 +4,9 @@
 
 #define DELETED_PATH_COLUMN 2147483546
 
+/* Each predicate searches from the start, so this bounds the time that one file takes. */
+#define MOST_METRICS_SEARCHED 10000
+
 const char *const file_format_names[FORMAT_COUNT] = {"avro", "orc", "parquet", "puffin"};
 
 const struct file_field_row file_fields[FILE_FIELD_COUNT] = {
@@ -110,7 +113,9 @@ struct content_file *file_copy(struct arena *arena, const struct content_file *f
 
 int64_t file_count(const struct content_file *file, enum file_field field, int32_t column_id)
 {
-    for (struct avro_input in = avro_input_of(file_bytes(file, field)); in.at < in.end;) {
+    struct avro_input in = avro_input_of(file_bytes(file, field));
+
+    for (int searched = 0; in.at < in.end && searched < MOST_METRICS_SEARCHED; searched++) {
         int64_t id = avro_long(&in);
         int64_t count = avro_long(&in);
 
@@ -122,7 +127,9 @@ int64_t file_count(const struct content_file *file, enum file_field field, int32
 
 struct bytes file_bound(const struct content_file *file, enum file_field field, int32_t column_id)
 {
-    for (struct avro_input in = avro_input_of(file_bytes(file, field)); in.at < in.end;) {
+    struct avro_input in = avro_input_of(file_bytes(file, field));
+
+    for (int searched = 0; in.at < in.end && searched < MOST_METRICS_SEARCHED; searched++) {
         int64_t id = avro_long(&in);
         struct bytes bound = avro_bytes(&in);
 

@@ -102,7 +102,7 @@ void file_unpack(struct avro_input *in, struct content_file *file);
 /* A copy that borrows nothing, and whose FILE_PATH_END is the whole path. Adds its size to `*bytes`. */
 struct content_file *file_copy(struct arena *arena, const struct content_file *file, size_t *bytes);
 
-/* A column's entry in one of the maps of counts; -1 if it has none. */
+/* A column's entry in one of the maps of counts; -1 if it has none, or 10,000 others come first. */
 int64_t file_count(const struct content_file *file, enum file_field field, int32_t column_id);
 
 /* The same for a bound; NULL data if it has none. */

@@ -8,6 +8,10 @@
 #define MAX_MATCH_BYTES ((size_t)64 << 20)
 #define MAX_COMPARISONS 4000000
 
+/* These bound the time between two looks at the deadline. Further keys could only rule more out. */
+#define MOST_KEYS_COMPARED 256
+#define COMPARISONS_BETWEEN_CLOCK_READINGS 16
+
 /* The page's tasks of one spec. */
 struct spec_index {
     struct map *by_partition;
@@ -21,6 +25,7 @@ struct delete_matcher {
     struct map *specs;
     struct map *by_path;
     int64_t least_sequence_number;
+    struct deadline deadline;
     size_t bytes;
     size_t paid_bytes;
     size_t comparisons;
@@ -71,11 +76,12 @@ static void index_task(struct delete_matcher *matcher, struct scan_task *task)
 }
 
 struct delete_matcher *delete_matcher_new(struct arena *arena, struct allowance *payer,
-                                          struct task_page *page)
+                                          struct task_page *page, struct deadline deadline)
 {
     struct delete_matcher *matcher = arena_alloc(arena, sizeof *matcher);
 
-    *matcher = (struct delete_matcher){arena, payer, page, map_new(arena), map_new(arena), INT64_MAX};
+    *matcher =
+        (struct delete_matcher){arena, payer, page, map_new(arena), map_new(arena), INT64_MAX, deadline};
     for (struct scan_task *task = page->first; task; task = task->next)
         index_task(matcher, task);
     return matcher;
@@ -117,7 +123,9 @@ static struct extent extent_of_key(const struct content_file *file, const struct
 static bool keys_may_meet(struct table_scan *scan, const struct content_file *delete,
                           const struct content_file *data)
 {
-    for (struct avro_input ids = avro_input_of(file_bytes(delete, FILE_EQUALITY_IDS)); ids.at < ids.end;) {
+    struct avro_input ids = avro_input_of(file_bytes(delete, FILE_EQUALITY_IDS));
+
+    for (int compared = 0; ids.at < ids.end && compared < MOST_KEYS_COMPARED; compared++) {
         const struct column *column = table_scan_column(scan, avro_long(&ids));
 
         if (!column || !type_is_primitive(column->kind))
@@ -155,6 +163,12 @@ static bool pay(struct delete_matcher *matcher, struct error *err)
     return !matcher->payer || allowance_spend(matcher->payer, owed, err);
 }
 
+static bool has_time(const struct delete_matcher *matcher, struct error *err)
+{
+    return !deadline_passed(matcher->deadline) ||
+           fail(err, ERR_OVERLOADED, "the time ran out while its delete files were matched");
+}
+
 static bool try_on(struct delete_matcher *matcher, struct candidate *candidate, struct scan_task *task,
                    struct error *err)
 {
@@ -163,6 +177,8 @@ static bool try_on(struct delete_matcher *matcher, struct candidate *candidate, 
 
     if (++matcher->comparisons > MAX_COMPARISONS && matcher->page->count > 1)
         return fail(err, ERR_TOO_LARGE, "the page has too many delete files");
+    if (matcher->comparisons % COMPARISONS_BETWEEN_CLOCK_READINGS == 0 && !has_time(matcher, err))
+        return false;
     if (!applies(matcher->page->scan, file, task->file))
         return true;
     if (is_vector && task->has_vector)
@@ -214,11 +230,12 @@ bool delete_matcher_add(struct delete_matcher *matcher, const struct manifest_re
         bool may_match = false;
 
         if ((in_partition || !spec->partitioning->is_partitioned) &&
-            !scan_enter_run(spec, &run, &may_match, err))
+            !(has_time(matcher, err) && scan_enter_run(spec, &run, &may_match, err)))
             return false;
         for (; may_match && manifest_next_file(&run, &candidate.file); candidate.kept = NULL)
-            if ((!scan->is_filtered || filter_allows_file(scan->filter, &candidate.file)) &&
-                !add_delete(matcher, &candidate, in_partition, err))
+            if (!has_time(matcher, err) ||
+                ((!scan->is_filtered || filter_allows_file(scan->filter, &candidate.file)) &&
+                 !add_delete(matcher, &candidate, in_partition, err)))
                 return false;
     }
     return spec;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/budget.h"
+#include "base/location.h"
 #include "base/text.h"
 #include "iceberg/avro_file.h"
 
@@ -117,8 +118,10 @@ static void read_field(struct list_reader *reader, struct avro_member member, st
         }
     if (member.id == ID_PATH) {
         struct bytes path = keep(reader, avro_take_bytes(in, type));
+        bool is_valid =
+            path.length <= LOCATION_MAX_BYTES && strlen(path.data) == path.length && text_is_utf8(path.data);
 
-        ref->path = strlen(path.data) == path.length && text_is_utf8(path.data) ? path.data : NULL;
+        ref->path = is_valid ? path.data : NULL;
     } else if (member.id == ID_SUMMARIES) {
         read_summaries(reader, type, ref);
     } else if (member.id == ID_KEY_METADATA) {

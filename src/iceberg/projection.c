@@ -5,6 +5,9 @@
 
 static const struct filter anything = {OP_TRUE};
 
+/* Room is counted in literals. */
+#define JOIN_COST 4
+
 struct projector {
     struct arena *arena;
     const struct partitioning *partitioning;
@@ -157,6 +160,10 @@ static const struct filter *project(const struct projector *projector, const str
     struct filter predicate = *filter;
 
     if (filter->op == OP_AND || filter->op == OP_OR) {
+        if (*projector->room < JOIN_COST)
+            return &anything;
+        *projector->room -= JOIN_COST;
+
         const struct filter *left = project(projector, filter->left, negates);
         const struct filter *right = project(projector, filter->right, negates);
 

@@ -109,9 +109,12 @@ def test_a_manifest_cut_between_blocks_gives_no_partial_plan(table):
     writer = Writer(table)
     ref = writer.manifest(*(data_file(str(number)) for number in range(150)))
     path = path_of(ref["path"])
-    path.write_bytes(path.read_bytes()[:-1].rpartition(avro.SYNC)[0] + avro.SYNC)
+    whole = path.read_bytes()
+    path.write_bytes(whole[:-1].rpartition(avro.SYNC)[0] + avro.SYNC)
     writer.commit(ref)
     table.plan().fails(422, containing="cut short")
+    path.write_bytes(whole)
+    assert len(planned(table)) == 150
 
 
 def test_partitions_must_fit_the_spec(namespace):
@@ -129,8 +132,10 @@ def test_a_missing_or_damaged_list_is_named(table):
     table.append()
     table.plan().fails(422, containing=".avro: it does not exist")
     writer = Writer(table)
-    writer.commit({"spec": 0})
-    table.plan().fails(422, containing=f"Cannot use the manifest list {writer.list}: an entry lacks")
+    for path in (None, "/" + "a" * 2048):
+        writer.refs = []
+        writer.commit({"path": path, "spec": 0})
+        table.plan().fails(422, containing=f"Cannot use the manifest list {writer.list}: an entry lacks")
 
 
 def test_another_tables_manifests_are_not_read_even_when_cached(namespace, table):

@@ -13,6 +13,7 @@ from support import Serac, bodies
 from support.access import Principal, fresh_name
 from support.catalog import Warehouse
 from support.distance import Distance
+from support.manifests import BucketWriter, data_file
 from support.scripted_aws import Bucket, KeySource
 
 VENDED = {"X-Iceberg-Access-Delegation": "vended-credentials"}
@@ -144,6 +145,19 @@ def test_commits(cloud, table, has_key, summary_bytes):
         metadata = metadata["metadata"]
         assert (cost.store_calls, cost.credentials_minted) == (["PUT"], 0)
         assert cost.database_trips <= 2
+
+
+def test_a_plan_carries_the_credential_of_a_load(cloud, table):
+    BucketWriter(table, cloud.bucket).append(data_file("a"))
+    credentials = table.load().ok()["storage-credentials"]
+    assert credentials[0]["config"]["s3.session-token"]
+    table.plan().ok()
+    with cloud.counting() as cost:
+        plan = table.plan().ok()
+    assert (cost.store_calls, cost.credentials_minted) == ([], 0)
+    assert cost.database_trips <= 2
+    again = table.client.get(f"{table.path}/plan/{plan['plan-id']}").ok()
+    assert plan["storage-credentials"] == again["storage-credentials"] == credentials
 
 
 def test_a_create(cloud, table):

@@ -112,3 +112,17 @@ class Writer:
 
     def append(self, *files, **fields):
         return self.commit(self.manifest(*files), **fields)
+
+
+class BucketWriter(Writer):
+    """For a table in a scripted bucket."""
+
+    def __init__(self, table, bucket):
+        super().__init__(table)
+        self.bucket = bucket
+        self.prefix = table.metadata()["location"].removeprefix("s3://lake/")
+
+    def store(self, content):
+        key = f"{self.prefix}/metadata/{uuid.uuid4()}.avro"
+        self.bucket.objects[key] = content
+        return f"s3://lake/{key}"

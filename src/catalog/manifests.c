@@ -63,9 +63,10 @@ static const void *load_list(void *context, struct arena *arena, struct cache_it
     ARENA_AUTO *scratch = arena_new();
     struct allowance *payer = allowance_new(fetch->call->catalog->request_memory, scratch);
     BUFFER_AUTO stored = {.limit = MAX_STORED_BYTES, .payer = payer};
-    const struct manifest_list *list = read_stored(fetch, scratch, &stored, err)
-                                           ? manifest_list_read(arena, payer, buffer_bytes(&stored), err)
-                                           : NULL;
+    const struct manifest_list *list =
+        read_stored(fetch, scratch, &stored, err)
+            ? manifest_list_read(arena, payer, buffer_bytes(&stored), fetch->call->deadline, err)
+            : NULL;
 
     if (list)
         item->bytes += list->footprint;
@@ -85,8 +86,9 @@ static bool load_manifest(void *context, struct cache_item *item, struct error *
     ARENA_AUTO *scratch = arena_new();
     struct allowance *payer = allowance_new(fetch->call->catalog->request_memory, scratch);
     BUFFER_AUTO stored = {.limit = MAX_STORED_BYTES, .payer = payer};
-    struct manifest *manifest =
-        read_stored(fetch, scratch, &stored, err) ? manifest_read(payer, buffer_bytes(&stored), err) : NULL;
+    struct manifest *manifest = read_stored(fetch, scratch, &stored, err)
+                                    ? manifest_read(payer, buffer_bytes(&stored), fetch->call->deadline, err)
+                                    : NULL;
 
     if (!manifest)
         return allowance_explain(payer, err);

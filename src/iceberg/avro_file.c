@@ -93,14 +93,15 @@ static bool is_text(struct bytes bytes, const char *text)
     return bytes_equal(bytes, bytes_of(text));
 }
 
-bool avro_file_open(struct arena *arena, struct allowance *payer, struct bytes stored, struct avro_file *file,
-                    struct error *err)
+bool avro_file_open(struct arena *arena, struct allowance *payer, struct bytes stored,
+                    struct deadline deadline, struct avro_file *file, struct error *err)
 {
     struct avro_input *in = &file->blocks;
     struct bytes codec = bytes_of("null");
     struct bytes schema = bytes_of("");
 
-    *file = (struct avro_file){.blocks = avro_input_of(stored), .block = buffer_in(arena)};
+    *file =
+        (struct avro_file){.blocks = avro_input_of(stored), .block = buffer_in(arena), .deadline = deadline};
     *file->block = (struct buffer){.limit = AVRO_MAX_BLOCK_BYTES, .payer = payer};
     if (!is_text(avro_fixed(in, strlen(MAGIC)), MAGIC))
         return fail(err, ERR_UNPROCESSABLE, "it is not an Avro file");
@@ -126,6 +127,13 @@ bool avro_file_open(struct arena *arena, struct allowance *payer, struct bytes s
         return fail(err, ERR_UNPROCESSABLE, "its codec is none of null, deflate, snappy and zstandard");
     file->schema = avro_schema_parse(arena, schema, err);
     return file->schema;
+}
+
+/* A megabyte can hold minutes of work, in records or in empty blocks. */
+static bool has_time(const struct avro_file *file, struct error *err)
+{
+    return !deadline_passed(file->deadline) ||
+           fail(err, ERR_OVERLOADED, "the time ran out while it was decoded");
 }
 
 static bool read_block(struct avro_file *file, struct error *err)
@@ -155,8 +163,10 @@ struct avro_input *avro_file_next(struct avro_file *file, struct error *err)
     struct avro_input *records = &file->records;
 
     while (!records->failed && !file->records_left && records->at == records->end)
-        if (file->blocks.at == file->blocks.end || !read_block(file, err))
+        if (file->blocks.at == file->blocks.end || !has_time(file, err) || !read_block(file, err))
             return NULL;
+    if (!has_time(file, err))
+        return NULL;
     /* Bytes beyond a block's last record mean that its count is wrong. */
     if (file->records_left-- > 0 && avro_begin(records, file->schema) == file->schema)
         return records;

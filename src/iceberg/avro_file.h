@@ -1,6 +1,7 @@
 /* Avro's container file. Damage is ERR_UNPROCESSABLE, with a message that can follow the file's name. */
 #pragma once
 
+#include "base/clock.h"
 #include "iceberg/avro.h"
 
 #define AVRO_MAX_BLOCK_BYTES ((size_t)128 << 20)
@@ -18,14 +19,15 @@ struct avro_file {
     int64_t records_left;
     struct buffer *block;
     size_t expanded_bytes;
+    struct deadline deadline;
 };
 
 /* It borrows `stored`, and lives as long as the arena. `payer` may be NULL. */
 MUST_CHECK bool avro_file_open(struct arena *arena, struct allowance *payer, struct bytes stored,
-                               struct avro_file *file, struct error *err);
+                               struct deadline deadline, struct avro_file *file, struct error *err);
 
 /*
  * The input at the next record, which the caller reads whole. Its bytes last until the next call. NULL at the
- * end, and with an error if anything so far was damaged.
+ * end, and with an error if anything so far was damaged. ERR_OVERLOADED at the deadline.
  */
 MUST_CHECK struct avro_input *avro_file_next(struct avro_file *file, struct error *err);

@@ -33,7 +33,8 @@ struct manifest {
 };
 
 /* Damage is ERR_UNPROCESSABLE. `payer` may be NULL. */
-MUST_CHECK struct manifest *manifest_read(struct allowance *payer, struct bytes stored, struct error *err);
+MUST_CHECK struct manifest *manifest_read(struct allowance *payer, struct bytes stored,
+                                          struct deadline deadline, struct error *err);
 void manifest_free(struct manifest *manifest);
 
 /* Refuses a manifest that is not what its list says, such as one that was cut between two blocks. */

@@ -142,7 +142,8 @@ static bool check_ref(const struct manifest_ref *ref, struct error *err)
 }
 
 const struct manifest_list *manifest_list_read(struct arena *arena, struct allowance *payer,
-                                               struct bytes stored, struct error *err)
+                                               struct bytes stored, struct deadline deadline,
+                                               struct error *err)
 {
     ARENA_AUTO *scratch = arena_new();
     BUFFER_AUTO refs = {.limit = MAX_LIST_BYTES, .payer = payer};
@@ -150,7 +151,7 @@ const struct manifest_list *manifest_list_read(struct arena *arena, struct allow
     struct avro_file file;
     struct list_reader reader = {arena, payer, &file.records, &summaries};
 
-    if (!avro_file_open(scratch, payer, stored, &file, err))
+    if (!avro_file_open(scratch, payer, stored, deadline, &file, err))
         return NULL;
     while (!reader.is_too_large && !refs.overflowed && avro_file_next(&file, err)) {
         struct manifest_ref ref = unknown_ref;

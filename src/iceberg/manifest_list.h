@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/clock.h"
 #include "base/error.h"
 
 #define NOT_RECORDED (-1)
@@ -39,7 +40,8 @@ struct manifest_list {
 
 /* It lives in the arena. Damage is ERR_UNPROCESSABLE. `payer` may be NULL. */
 MUST_CHECK const struct manifest_list *manifest_list_read(struct arena *arena, struct allowance *payer,
-                                                          struct bytes stored, struct error *err);
+                                                          struct bytes stored, struct deadline deadline,
+                                                          struct error *err);
 
 /* For a snapshot of format version 1 that has "manifests" in place of a list. Borrows the paths. */
 const struct manifest_list *manifest_list_of_paths(struct arena *arena, const json_t *paths);

@@ -13,6 +13,9 @@
 #define ID_PARTITION 102
 #define ID_LIMIT 256
 
+/* A page that starts within a run unpacks it from its first file. */
+#define MOST_FILES_IN_RUN 1024
+
 #define REQUIRED_FIELDS                                                                                      \
     (1U << FILE_STATUS | 1U << FILE_FORMAT | 1U << FILE_RECORD_COUNT | 1U << FILE_SIZE | 1U << FILE_PATH_END)
 
@@ -243,7 +246,8 @@ static void add_file(struct manifest_reader *reader)
     struct content_file *file = &reader->file;
     struct bytes partition = buffer_bytes(&reader->partition);
 
-    if (!manifest->file_count || !bytes_equal(partition, buffer_bytes(&reader->run_partition))) {
+    if (manifest->file_count % MOST_FILES_IN_RUN == 0 ||
+        !bytes_equal(partition, buffer_bytes(&reader->run_partition))) {
         struct manifest_run_start start = {(uint32_t)reader->packed.length, (uint32_t)manifest->file_count};
 
         buffer_append(&reader->runs, &start, sizeof start);
@@ -316,8 +320,8 @@ static struct manifest *finish(struct manifest_reader *reader, const struct avro
 
 /* With `took_fixed_length`, a file from Java is expected to have a length before each fixed partition value.
  */
-static struct manifest *read_file(struct allowance *payer, struct bytes stored, bool *took_fixed_length,
-                                  struct error *err)
+static struct manifest *read_file(struct allowance *payer, struct bytes stored, struct deadline deadline,
+                                  bool *took_fixed_length, struct error *err)
 {
     ARENA_AUTO *arena = arena_new();
     struct avro_file file;
@@ -332,7 +336,7 @@ static struct manifest *read_file(struct allowance *payer, struct bytes stored, 
         if (file_fields[field].id != NO_FIELD_ID)
             reader.fields_by_id[file_fields[field].id] = (unsigned char)field;
 
-    if (!avro_file_open(arena, payer, stored, &file, err))
+    if (!avro_file_open(arena, payer, stored, deadline, &file, err))
         return NULL;
     reader.fixed_has_length = took_fixed_length && file.is_from_java;
     reader.took_fixed_length = took_fixed_length;
@@ -342,13 +346,14 @@ static struct manifest *read_file(struct allowance *payer, struct bytes stored, 
 }
 
 /* Java 1.12 writes a partition value of type fixed as if it were bytes, which is not what its schema says. */
-struct manifest *manifest_read(struct allowance *payer, struct bytes stored, struct error *err)
+struct manifest *manifest_read(struct allowance *payer, struct bytes stored, struct deadline deadline,
+                               struct error *err)
 {
     bool took_fixed_length = false;
-    struct manifest *manifest = read_file(payer, stored, &took_fixed_length, err);
+    struct manifest *manifest = read_file(payer, stored, deadline, &took_fixed_length, err);
 
     if (manifest || !took_fixed_length || err->kind != ERR_UNPROCESSABLE)
         return manifest;
     error_clear(err);
-    return read_file(payer, stored, NULL, err);
+    return read_file(payer, stored, deadline, NULL, err);
 }

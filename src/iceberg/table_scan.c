@@ -56,7 +56,8 @@ json_t *table_scan_pin(struct arena *arena, const struct metadata *table, json_t
         return NULL;
     }
     id = point || end ? json_integer_value(point ?: end) : id;
-    if (id != NO_SNAPSHOT || end) {
+    /* An id of -1 stands only for the snapshot of an empty table. */
+    if (id != NO_SNAPSHOT || end || main) {
         const struct item *snapshot = find_snapshot(table, id, err);
 
         if (!snapshot)

@@ -72,6 +72,16 @@ def test_matching_deletes_ends_at_the_deadline(table, hasty):
     reply.fails(429, containing=writer.refs[0]["path"])
 
 
+def test_decoding_ends_at_the_deadline(table, hasty):
+    """Each record is a megabyte of zeros and seven million nulls."""
+    unknown = [{"name": "zeros", "type": "bytes"}, {"name": "nulls", "type": {"type": "array", "items": "null"}}]
+    record = avro.encode(SCHEMA, entry(data_file("a"))) + avro.sized(bytes(1 << 20)) + avro.long(7_000_000) + b"\0"
+    writer = Writer(table)
+    path = writer.store(repeated(SCHEMA | {"fields": SCHEMA["fields"] + unknown}, record, 1, 1000))
+    writer.commit({"path": path, "spec": 0})
+    eventually(table.via(hasty), lambda reply: b"was decoded" in reply.body).fails(429, containing=path)
+
+
 def test_manifests_that_do_not_fit_together_are_read_in_turn(table, server):
     """Each takes 6 MB of the 24 that requests have."""
     writer = Writer(table)

@@ -69,6 +69,7 @@ def test_earlier_snapshots_and_ranges_of_appends(table, writer):
     table.commit(bodies.update("remove-snapshots", snapshot_ids=[first])).ok()
     assert planned(table, start_snapshot_id=first, end_snapshot_id=second) == ["b"]
     table.plan(snapshot_id=first).fails(400, containing=f"Cannot find snapshot with ID {first}")
+    table.plan(snapshot_id=-1).fails(400, containing="Cannot find snapshot with ID -1")
     table.plan(start_snapshot_id=last, end_snapshot_id=second).fails(400, containing="not an ancestor")
     table.plan(start_snapshot_id=second).fails(400, containing="end-snapshot-id")
     table.plan(snapshot_id=last, start_snapshot_id=second, end_snapshot_id=last).fails(400)
@@ -108,6 +109,14 @@ def test_a_page_shrinks_when_its_files_have_very_many_deletes(table, writer):
     assert len(pages) > 1
     expected = {f"f{n}": [f"d{n}"] * (n < 2000) for n in range(2100)}
     assert {path: task["deletes"] for path, task in tasks_of(pages).items()} == expected
+
+
+def test_pages_start_anywhere_in_a_long_run_of_one_partition(table, writer):
+    paths = [f"f{number:04}" for number in range(1030)]
+    writer.append(*map(data_file, paths))
+    for files in (1023, 1024, 1025):
+        pages = table.plan_pages(min_rows_requested=10 * files)
+        assert (len(pages[0]["file-scan-tasks"]), sorted(tasks_of(pages))) == (files, paths)
 
 
 def test_a_range_of_appends_comes_in_pages(table, writer, pager):

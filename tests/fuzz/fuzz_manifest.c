@@ -9,6 +9,7 @@
 #include "iceberg/manifest.h"
 
 #define SYNC "0123456789abcdef"
+#define NEVER ((struct deadline){INT64_MAX})
 
 static struct bytes framed(struct arena *arena, struct input input)
 {
@@ -67,7 +68,7 @@ static bool read_as_manifest(struct arena *arena, struct bytes stored)
 {
     static const struct manifest_ref ref = {.first_row_id = INT64_MAX};
     struct error err = {0};
-    struct manifest *manifest = manifest_read(NULL, stored, &err);
+    struct manifest *manifest = manifest_read(NULL, stored, NEVER, &err);
     struct map *columns = map_new(arena);
     size_t count = 0;
 
@@ -89,14 +90,14 @@ static bool read_as_manifest(struct arena *arena, struct bytes stored)
 
     stored.length--;
     error_clear(&err);
-    REQUIRE(!manifest_read(NULL, stored, &err), "a manifest without its last byte is accepted");
+    REQUIRE(!manifest_read(NULL, stored, NEVER, &err), "a manifest without its last byte is accepted");
     return true;
 }
 
 static bool read_as_list(struct arena *arena, struct bytes stored)
 {
     struct error err = {0};
-    const struct manifest_list *list = manifest_list_read(arena, NULL, stored, &err);
+    const struct manifest_list *list = manifest_list_read(arena, NULL, stored, NEVER, &err);
 
     for (size_t i = 0; list && i < list->count; i++) {
         const struct manifest_ref *ref = &list->refs[i];

@@ -1,6 +1,7 @@
 #include "maintenance/runner.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 #include <time.h>
 
 #include "base/log.h"
@@ -13,7 +14,7 @@
 #include "store/plans.h"
 
 #define TIDY_EVERY_MS 60000
-#define LAST_FLUSH_MS 500
+#define LAST_FLUSH_MS 5000
 
 struct runner {
     struct catalog *catalog;
@@ -21,6 +22,7 @@ struct runner {
     pthread_t health; /* apart, so that a long purge and a large table do not wait for each other */
     sem_t health_woken;
     atomic_bool stopping;
+    int64_t last_flush_ms; /* set before `stopping` */
     struct deadline next_tidy;
     struct deadline next_follow;
 };
@@ -126,7 +128,7 @@ static void *run_health(void *context)
 
     await_next_poll(runner, &runner->health_woken);
     take_turns(runner, take_health_turn, &runner->health_woken, "tables' health is held up");
-    if (!flush_scans(runner->catalog, LAST_FLUSH_MS, &err))
+    if (!flush_scans(runner->catalog, runner->last_flush_ms, &err))
         LOG(LEVEL_WARNING, "the last counts of scans are lost", LOG_TEXT("error", err.message));
     return NULL;
 }
@@ -148,6 +150,7 @@ bool runner_stop(struct runner *runner, struct deadline deadline)
 {
     struct timespec limit = clock_wall_time_in(deadline_left_ms(deadline));
 
+    runner->last_flush_ms = MIN(deadline_left_ms(deadline) / 2, LAST_FLUSH_MS);
     runner->stopping = true;
     sem_post(&runner->catalog->job_queued);
     sem_post(&runner->health_woken);

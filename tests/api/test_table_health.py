@@ -129,11 +129,10 @@ def test_odd_values_and_sizes_do_no_harm(writer):
 
 
 def test_more_partitions_than_fit_in_memory_are_summed_exactly(postgres, tmp_path):
-    """This replica has room for 18,724 at a time."""
-    count, batch = scaled(20_000, 1_000_000), 2000
-    with Serac.serve(
-        postgres.create_database(), file_roots=tmp_path, memory_mb=32, request_timeout_seconds=3600
-    ) as small:
+    """A replica has room for 585 at a time in each of its megabytes."""
+    (count, memory_mb), batch = scaled((20_000, 32), (1_000_000, 1024)), 2000
+    settings = {"file_roots": tmp_path, "memory_mb": memory_mb, "request_timeout_seconds": 600}
+    with Serac.serve(postgres.create_database(), **settings) as small:
         writer = partitioned(Warehouse.new(small.client, tmp_path).new_namespace("sales"))
         starts = range(0, count, batch)
         writer.commit(*(writer.manifest(*(data_file("f", f"{n}") for n in range(at, at + batch))) for at in starts))

@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -22,9 +23,9 @@
 /* A client is late after this long. Java tests a connection that was idle for two seconds before using it. */
 #define NEWCOMER_GRACE_MS 1000
 #define GRACE_MS 3000
-
-/* The time in the kernel's queue counts, or a queue of idlers would take a second for each houseful. */
 #define LEAST_GRACE_MS 100
+
+#define TLS_HANDSHAKE_RECORD 22
 
 /* A transfer that keeps up this rate, of 16 kB a second, is never late. */
 #define MICROSECONDS_PER_BYTE 62
@@ -86,13 +87,30 @@ static struct tcp_info statistics_of(int socket)
     return info;
 }
 
+/*
+ * The time in the kernel's queue counts, or a queue of idlers would take a second for each houseful. But not
+ * against a client that has done its part.
+ */
+static int64_t newcomer_grace_ms(int socket)
+{
+    char sent[8192];
+    ssize_t length = recv(socket, sent, sizeof sent, MSG_PEEK | MSG_DONTWAIT);
+
+    if (length > 0 && sent[0] == TLS_HANDSHAKE_RECORD)
+        return NEWCOMER_GRACE_MS;
+    if (length > 0 && memmem(sent, (size_t)length, "\r\n\r\n", 4))
+        return GRACE_MS;
+
+    int64_t queued_ms = statistics_of(socket).tcpi_last_data_sent;
+    return MAX(NEWCOMER_GRACE_MS - queued_ms, LEAST_GRACE_MS);
+}
+
 struct visitor *door_enter(struct door *door, int socket)
 {
     struct visitor *visitor = memory_zeroed(sizeof *visitor);
-    int64_t queued_ms = statistics_of(socket).tcpi_last_data_sent;
 
     visitor->socket = socket;
-    visitor->due_us = deadline_in_ms(MAX(NEWCOMER_GRACE_MS - queued_ms, LEAST_GRACE_MS)).monotonic_us;
+    visitor->due_us = deadline_in_ms(newcomer_grace_ms(socket)).monotonic_us;
     metric_add(METRIC_CONNECTIONS, NO_LABELS, 1);
 
     LOCKED(&door->mutex);

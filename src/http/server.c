@@ -123,17 +123,17 @@ static enum MHD_Result begin(struct http_server *server, struct exchange *exchan
         (int)(server->exchanges - server->refused_exchanges) > (int)door_comfortable_count(server->door);
     if (is_full)
         error_set(&exchange->refusal, ERR_OVERLOADED, "Too many connections have a request in progress");
-    if (!exchange->refusal.kind) {
-        if (length || http_header(request, MHD_HTTP_HEADER_TRANSFER_ENCODING))
-            visitor_begin(exchange->visitor, VISIT_RECEIVING);
-        return MHD_YES;
+    if (exchange->refusal.kind) {
+        server->refused_exchanges++;
+        exchange->refused_early = true;
+        exchange->skip_until = deadline_in_ms(LINGER_MS);
+        exchange->body_unread = length > (is_full ? 0 : SKIPPED_BODY_BYTES);
     }
-    server->refused_exchanges++;
-    exchange->refused_early = true;
-    exchange->skip_until = deadline_in_ms(LINGER_MS);
-    exchange->body_unread = length > (is_full ? 0 : SKIPPED_BODY_BYTES);
-    visitor_begin(exchange->visitor, VISIT_REFUSED);
-    return exchange->body_unread ? respond(server, exchange) : MHD_YES;
+    if (exchange->body_unread)
+        return respond(server, exchange);
+    if (length || http_header(request, MHD_HTTP_HEADER_TRANSFER_ENCODING))
+        visitor_begin(exchange->visitor, exchange->refused_early ? VISIT_REFUSED : VISIT_RECEIVING);
+    return MHD_YES;
 }
 
 /* The library cannot answer in the middle of a body, so the rest of a refused one is dropped, for a while. */

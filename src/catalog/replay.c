@@ -27,6 +27,7 @@ bool replay_table(struct call *call, struct name name, const json_t *remembered,
     const char *staged = field_text(remembered, "staged");
     struct places now;
 
+    *table = (struct table){0};
     if (!catalog_find(call, (struct name){.warehouse = name.warehouse, .kind = name.kind}, &table->place,
                       err) ||
         !catalog_require(call, &table->place, ON_WAREHOUSE, PRIVILEGE_SEE, err) ||

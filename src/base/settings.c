@@ -42,6 +42,8 @@ static const struct setting general[] = {
             .min = 0, .max = 1 << 20),
     SETTING(manifest_cache_mb, number, NULL,
             "most memory for cached manifests (default 256, or by memory_mb)", .min = 0, .max = 1 << 20),
+    SETTING(credential_cache_mb, number, NULL,
+            "most memory for vended credentials (default 32, or by memory_mb)", .min = 1, .max = 1 << 20),
     SETTING(max_plans, number, "4", "most scans being planned at once", .min = 1, .max = 1000),
     SETTING(plan_page_files, number, "10000", "most data files in a page of a plan", .min = 1, .max = 100000),
     SETTING(max_requests, number, "256", "most requests in progress", .min = 1, .max = 100000),
@@ -251,6 +253,7 @@ static void fit_to_limits(struct settings *settings, struct cgroup_limits limits
     fall_back(&settings->memory_mb, limits.memory_mb);
     fall_back(&settings->cache_mb, share(settings->memory_mb, 4, 1, 256));
     fall_back(&settings->manifest_cache_mb, share(settings->memory_mb, 8, 1, 256));
+    fall_back(&settings->credential_cache_mb, share(settings->memory_mb, 32, 1, 32));
     fall_back(&settings->max_body_mb, share(settings->memory_mb, 32, 1, 64));
     fall_back(&settings->max_connections, share(2 * settings->memory_mb, 1, 64, 4096));
     fall_back(&settings->database_pool_size, share(limits.millicores, 125, 4, 16));
@@ -272,6 +275,7 @@ bool settings_load(struct arena *arena, const char *path, struct settings *setti
     *settings = (struct settings){.memory_mb = UNSET,
                                   .cache_mb = UNSET,
                                   .manifest_cache_mb = UNSET,
+                                  .credential_cache_mb = UNSET,
                                   .max_body_mb = UNSET,
                                   .max_connections = UNSET,
                                   .database_pool_size = UNSET};

@@ -36,6 +36,7 @@ struct settings {
     int64_t max_body_mb;
     int64_t cache_mb;
     int64_t manifest_cache_mb;
+    int64_t credential_cache_mb;
     int64_t max_plans;
     int64_t plan_page_files;
     int64_t max_requests;
@@ -45,7 +46,7 @@ struct settings {
     int64_t job_poll_seconds;
     int64_t shutdown_delay_seconds;
     int64_t memory_mb;           /* 0 means no limit */
-    size_t side_cache_bytes;     /* from that: for each cache but the metadata's */
+    size_t side_cache_bytes;     /* from that: for each cache that has no setting */
     int64_t max_body_values;     /* from that too */
     size_t request_memory_bytes; /* and this, for all requests in progress */
     size_t max_metadata_bytes;   /* and this, for a new metadata file */

@@ -27,7 +27,7 @@ struct catalog *catalog_new(const struct settings *settings, const char *own_dat
         .metadata = cache_new((size_t)settings->cache_mb << 20),
         .manifests = cache_new((size_t)settings->manifest_cache_mb << 20),
         .warehouses = cache_new(settings->side_cache_bytes),
-        .delegations = cache_new(settings->side_cache_bytes),
+        .delegations = cache_new((size_t)settings->credential_cache_mb << 20),
         .rights = cache_new(settings->side_cache_bytes),
         .feed_bounds = cache_new(FEED_CACHE_BYTES),
         .sign_in = sign_in_new(settings),

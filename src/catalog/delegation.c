@@ -151,18 +151,21 @@ static bool make_delegation(void *context, struct cache_item *item, struct error
     return true;
 }
 
-/* Everything that the text depends on. The name is left out: the id in the refresh address wins over it. */
+/* Everything that the text depends on. */
 static const char *cache_key(const struct vending *vending)
 {
     const struct table_row *row = &vending->place->table;
+    const struct name *name = &vending->place->name;
+    const char *path = name->namespace_path ?: "";
+    const char *revision = vending->warehouse->revision;
     struct arena *arena = vending->call->arena;
 
+    if (!vending->signs && !vending->vends)
+        return revision;
     if (vending->signs)
-        return arena_printf(arena, "%s %s", vending->warehouse->revision, row->id);
-    if (!vending->vends)
-        return vending->warehouse->revision;
+        return text_join(arena, STRINGS(revision, row->id, path, name->table), "\n");
     return text_join(arena,
-                     STRINGS(vending->warehouse->revision, row->id, vending->writable ? "write" : "read",
+                     STRINGS(revision, row->id, path, name->table, vending->writable ? "write" : "read",
                              vending->refreshes ? "refreshes" : "", vending->call->caller.id,
                              text_join(arena, row->locations, "\n")),
                      "\n");

@@ -369,6 +369,31 @@ struct metadata *metadata_load(struct call *call, const struct table *table, str
     return metadata;
 }
 
+static const char *planning_key(struct arena *arena, const char *sha256)
+{
+    return text_join(arena, STRINGS(sha256, PLANNING_MODE), " ");
+}
+
+static bool find_planning_mode(void *context, struct cache_item *item, struct error *err)
+{
+    const struct loading *loading = context;
+    const struct metadata *metadata = metadata_load(loading->call, loading->table, err);
+
+    if (metadata)
+        *item = (struct cache_item){
+            memory_strdup(planning_mode_named(metadata_property(metadata, PLANNING_MODE)) ?: ""), free};
+    return metadata;
+}
+
+const char *metadata_planning_mode(struct call *call, const struct table *table, struct error *err)
+{
+    if (!table->mentions_planning)
+        return "";
+    return cache_get(
+        call->catalog->metadata, call->arena, planning_key(call->arena, table->place.table.sha256),
+        (struct cache_loader){find_planning_mode, &(struct loading){call, table}}, call->deadline, err);
+}
+
 static void forget_text(struct call *call, const struct table_row *row)
 {
     static const enum snapshot_mode modes[] = {SNAPSHOTS_ALL, SNAPSHOTS_REFS};

@@ -54,6 +54,11 @@ MUST_CHECK const struct encoded_beginning *metadata_encode(struct call *call, co
 /* That file, parsed. Borrowed from the call's arena. */
 MUST_CHECK struct metadata *metadata_load(struct call *call, const struct table *table, struct error *err);
 
+/* That file's property PLANNING_MODE, or "" if it has no valid one. Few have, and for the rest nothing is
+ * parsed. */
+MUST_CHECK const char *metadata_planning_mode(struct call *call, const struct table *table,
+                                              struct error *err);
+
 /* Caches the version that a row now points at in place of the one before, which may be empty. */
 void metadata_remember(struct call *call, struct table *table, struct metadata_file file,
                        struct metadata *parsed, const struct table_row *earlier);

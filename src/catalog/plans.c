@@ -140,14 +140,12 @@ bool catalog_cancel_plan(struct call *call, const struct place *place, const cha
     return found || fail_missing(ERR_NO_SUCH_PLAN, err);
 }
 
-/* A table's own property wins. Few have it, and for the rest a load parses nothing. */
 bool catalog_planning_mode(struct call *call, const struct table *table, const char **mode, struct error *err)
 {
-    const struct metadata *metadata = table->mentions_planning ? metadata_load(call, table, err) : NULL;
+    const char *own = metadata_planning_mode(call, table, err);
 
-    *mode = planning_mode_named(metadata ? metadata_property(metadata, PLANNING_MODE) : NULL)
-                ?: table->warehouse->planning_mode;
+    *mode = own && *own ? own : table->warehouse->planning_mode;
     if (*mode && table->place.table.shared)
         *mode = "client";
-    return metadata || !table->mentions_planning;
+    return own;
 }

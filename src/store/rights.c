@@ -13,8 +13,7 @@ bool store_get_rights(struct db db, const char *epoch, const char *principal_id,
             "        (SELECT string_agg(concat_ws(' ', id, (extract(epoch FROM expires_at) * 1000)::bigint), E'\\n')"
             "         FROM serac.valid_secrets WHERE principal_id = p.id),"
             "        array_to_string(subjects, E'\\n'),"
-            "        (SELECT string_agg(object_id || left(privilege, 1), '' ORDER BY object_id, privilege)"
-            "         FROM serac.grants WHERE subject = ANY (subjects) AND orphaned_at IS NULL)"
+            "        serac.packed_grants(subjects)"
             " FROM caller LEFT JOIN serac.principals p ON p.id = $2"};
     struct rows rows;
 

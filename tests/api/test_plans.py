@@ -144,21 +144,25 @@ def plans_during(cluster, action):
     return [json.loads(text) for text in re.findall(r"plan:\n(\t\{\n.*?\n\t\})\n", cluster.log()[start:], re.S)]
 
 
-def wasteful_scans(node):
+def wasteful_scans(node, needs_every_row):
     if "Relation Name" in node and node["Node Type"].endswith("Scan") and (loops := node["Actual Loops"]):
         rows = loops * (node["Actual Rows"] + node.get("Rows Removed by Filter", 0))
         blocks = (node["Shared Hit Blocks"] + node["Shared Read Blocks"]) / loops
-        if rows > MOST_ROWS or ("Index Name" in node and blocks > MOST_BLOCKS + ROW_BLOCKS * rows / loops):
+        needed = loops * node["Actual Rows"] * needs_every_row
+        if rows > MOST_ROWS + needed or ("Index Name" in node and blocks > MOST_BLOCKS + ROW_BLOCKS * rows / loops):
             yield f"{node.get('Index Name', node['Relation Name'])}: {rows} rows, {blocks} blocks"
     for child in node.get("Plans", ()):
-        yield from wasteful_scans(child)
+        yield from wasteful_scans(child, needs_every_row)
 
 
 def check_plans(plans):
     assert len(plans) > 100
-    # A replica reads all of a caller's grants once after each change of access, and then decides in memory.
-    plans = [plan for plan in plans if "serac.subjects_of" not in plan["Query Text"]]
-    waste = {" ".join(plan["Query Text"].split()): scan for plan in plans for scan in wasteful_scans(plan["Plan"])}
+    # A replica reads all of a caller's own grants once after each change of access, and then decides in memory.
+    waste = {
+        " ".join(plan["Query Text"].split()): scan
+        for plan in plans
+        for scan in wasteful_scans(plan["Plan"], needs_every_row="all_held" in plan["Query Text"])
+    }
     assert not waste, "\n".join(f"{scan} in {statement}" for statement, scan in waste.items())
 
 

@@ -46,7 +46,7 @@ def warm_up(name, workloads, plan, since):
         progress(f"Warming {name}", passes[-1])
         spent = elapsed() - since
         if spent >= plan.least_warm_up and _has_levelled(passes):
-            return f"{name}: its rates had stopped rising after {spent:.0f} s of warm-up."
+            return f"{name}: its mean rate had stopped rising after {spent:.0f} s of warm-up."
         if spent + (elapsed() - began) / 2 >= plan.most_warm_up:
             return f"{name}: its rates were STILL RISING after {spent:.0f} s, so the ratios flatter Serac."
     return f"{name}: NOT warmed up, so do not quote these ratios."

@@ -8,7 +8,7 @@ from bench import measure, plan, report, scale_growth, servers, usage, wrk
 from bench.workloads import CONNECTIONS, Appends, Creates, Loads
 from support import Minio, Postgres
 from support.access import Principal
-from support.crowd import add_crowd
+from support.crowd import add_crowd, add_health
 
 GOAL_PERCENT = 80
 POSTGRES = {"fsync": "on", "shared_buffers": "1GB", "max_wal_size": "8GB"}
@@ -61,6 +61,7 @@ def _fill(catalog, size, form):
     database = catalog.server.settings["database_url"]
     owner, reader = Principal.new(catalog.server), Principal.new(catalog.server)
     add_crowd(database, "bench", **vars(size), owner=owner.name, reader=reader.name)
+    add_health(database)
     loads = Loads(catalog, tables=form.loaded_tables, snapshots=5)
     catalog.create_namespace("listed")
     for number in range(form.page_size):

@@ -16,6 +16,8 @@ from support.process import wait_until
 
 SERAC = "Serac"
 ROLE = "engines"
+# Longer than a run: measuring tables in the background would slow whichever server had its turn.
+HEALTH_DELAY_SECONDS = 3600
 
 
 @dataclass
@@ -75,7 +77,7 @@ def timed_start(launch, url, ready_path):
 
 @contextmanager
 def serac(postgres, minio, restarts=0):
-    with Serac.serve(postgres.create_database(), health_refresh_seconds=None) as server:
+    with Serac.serve(postgres.create_database(), health_refresh_seconds=HEALTH_DELAY_SECONDS) as server:
         settings = {"location": f"s3://{minio.create_bucket()}/bench", "storage": minio.storage()}
         server.client.put("/management/v1/warehouses/bench", settings).ok()
         start_seconds = []

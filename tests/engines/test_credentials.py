@@ -185,3 +185,13 @@ def test_tables_that_share_a_location_get_no_credentials(lake):
     for reply in (registered, lake.load("twin")):
         assert reply.ok()["metadata"] == original["metadata"]
         assert b"s3.access-key-id" not in reply.body
+
+
+@pytest.mark.parametrize("delegation", ["vended-credentials", "remote-signing"])
+def test_a_load_after_a_rename_does_not_show_the_old_name(lake, delegation):
+    asking = {"X-Iceberg-Access-Delegation": delegation}
+    lake.create_table("secret_plans", location=f"{lake.location}/somewhere")
+    assert b"/tables/secret_plans/" in lake.load("secret_plans", asking).body
+    lake.rename("secret_plans", "public")
+    reply = lake.load("public", asking).body
+    assert b"/tables/public/" in reply and b"secret_plans" not in reply

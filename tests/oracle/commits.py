@@ -62,7 +62,7 @@ class Commit:
 
     def remove_properties(self):
         names = self.dice.some([*self.base.get("properties", ()), "absent"], 2)
-        return [{"action": "remove-properties", self.dice.usually("removals", "removed"): names}]
+        return [{"action": "remove-properties", self.dice.usually("removals", "removed", "keys", odds=0.1): names}]
 
     def set_location(self):
         suffix = self.dice.pick(("", "/", "-moved", "-moved-again"))

@@ -7,7 +7,7 @@
 bool catalog_load(struct call *call, const struct place *place, enum snapshot_mode mode, struct table *table,
                   struct error *err)
 {
-    table->place = *place;
+    *table = (struct table){.place = *place};
     table->warehouse = warehouse_open(call, place, err);
     return table->warehouse && metadata_load_text(call, table, mode, err);
 }

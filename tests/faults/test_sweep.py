@@ -108,6 +108,7 @@ def short_form():
     for change, failure in zip(CHANGES, itertools.cycle(["database refuses", "database cut after"])):
         yield from ((change, each, False) for each in (failure, "store denies once"))
     yield requests_swept.append, "disk fails once", False
+    yield requests_swept.stage, "database cut after", True
 
 
 def long_form():

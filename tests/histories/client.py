@@ -79,6 +79,7 @@ class Client:
         try:
             connection = self._connections.pop(url, None) or _Connection(url)
         except OSError:
+            self.cluster.check_replicas()
             return Answer(was_sent=False)
         with suppress(OSError):
             connection.socket.settimeout(self.dice.choice(TIMEOUTS_SECONDS))

@@ -117,3 +117,10 @@ class Cluster:
             loses = self.replies_to_lose > 0
             self.replies_to_lose -= loses
             return loses
+
+    def check_replicas(self):
+        """Fails if one has ended that no fault ended."""
+        for replica in self.replicas:
+            process = replica.process
+            has_died = process.status is not None and replica in Serac.running and replica.process is process
+            assert not has_died, f"A replica died: {process.describe()}"

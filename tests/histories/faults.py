@@ -21,8 +21,8 @@ def lapse(dice):
     return REQUEST_TIMEOUT_SECONDS + 0.2 if dice.random() < 0.1 else dice.uniform(0.01, 0.3)
 
 
-def await_strike(condition):
-    wait_until(condition, "a request to meet the fault", timeout=300, interval=0.005)
+def await_strike(cluster, condition, interval=0.01):
+    wait_until(lambda: cluster.check_replicas() or condition(), "a request to meet the fault", 300, interval)
 
 
 def kill_replica(cluster, dice):
@@ -57,7 +57,7 @@ def fail_disk(cause, cluster, dice):
     first = dice.randint(1, 10)
     last = first + dice.randint(0, 10)
     with cluster.hosts[dice.choice(cluster.replicas)].failing_files(cause, first, last) as calls:
-        await_strike(lambda: calls() >= last)
+        await_strike(cluster, lambda: calls() >= last)
 
 
 def crash_database(cluster, dice):
@@ -83,7 +83,7 @@ def interrupt_waits(function, cluster, dice):
     [(receiver,)] = postgres.standby.administer("SELECT pid FROM pg_stat_wal_receiver")
     os.kill(receiver, signal.SIGSTOP)
     try:
-        wait_until(lambda: postgres.primary.administer(waiting), "a commit to wait", timeout=300, interval=0.05)
+        await_strike(cluster, lambda: postgres.primary.administer(waiting), interval=0.05)
         time.sleep(dice.uniform(0, 0.1))
     finally:
         os.kill(receiver, signal.SIGCONT)
@@ -92,30 +92,30 @@ def interrupt_waits(function, cluster, dice):
 
 def cut_change(moment, cluster, dice):
     with cluster.services.database_proxy.cutting(moment, 1, CHANGE) as cut:
-        await_strike(lambda: cut.happened)
+        await_strike(cluster, lambda: cut.happened)
 
 
 def cut_any_statement(cluster, dice):
     with cluster.services.database_proxy.cutting(dice.choice(("before", "after", "refused")), 1) as cut:
-        await_strike(lambda: cut.happened)
+        await_strike(cluster, lambda: cut.happened)
 
 
 def delay_database(cluster, dice):
     proxy = cluster.services.database_proxy
     with dice.choice((proxy.stalled, partial(proxy.stalled, CHANGE), proxy.holding_answers))() as holding:
-        await_strike(holding.is_set)
+        await_strike(cluster, holding.is_set)
         time.sleep(lapse(dice))
 
 
 def trouble_store(kind, cluster, dice):
     with cluster.services.store_proxy.troubled(kind, dice.randint(1, 8), seconds=lapse(dice)) as trouble:
-        await_strike(lambda: trouble.is_over)
+        await_strike(cluster, lambda: trouble.is_over)
 
 
 def lose_replies(cluster, dice):
     """Clients hang up as soon as they have sent a change, so a resend races with the first copy."""
     cluster.replies_to_lose = dice.randint(1, 10)
-    await_strike(lambda: not cluster.replies_to_lose)
+    await_strike(cluster, lambda: not cluster.replies_to_lose)
 
 
 @dataclass(frozen=True)

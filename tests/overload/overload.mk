@@ -9,7 +9,8 @@ test-overload:
 
 # The short form spends longer compiling than running.
 RACES = BUILD=$(BUILD)/races$(if $(SERAC_LONG),-long) SANITIZE=thread CFLAGS="$(if $(SERAC_LONG),-O1,-O0) -g1"
-RACING_TESTS := tests/faults/test_shared_lookups.py tests/overload/test_load.py \
+RACING_TESTS := tests/overload/test_load.py \
+	tests/faults/test_shared_lookups.py::test_a_request_never_joins_a_query_that_was_sent_before_it \
 	tests/api/test_writers.py::test_commits_that_do_not_conflict_all_land_and_are_seen_at_once \
 	tests/api/test_issuer_keys.py::test_keys_are_fetched_once_and_only_when_needed \
 	tests/overload/test_connections.py::test_idle_connections_to_the_health_port

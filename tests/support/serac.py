@@ -28,7 +28,7 @@ def serve_settings(database_url, /, **settings):
         "secret_key": SECRET_KEY,
         "log_format": "json",
         # Most tests' snapshots have no manifests, and their stores are gone a minute later.
-        "health_refresh_seconds": 0,
+        "health_refresh_seconds": "0",
     }
     return defaults | settings
 

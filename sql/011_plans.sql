@@ -8,11 +8,18 @@ CREATE TABLE serac.plans (
     expires_at timestamptz NOT NULL
 );
 CREATE INDEX plans_by_expiry ON serac.plans (expires_at);
+CREATE INDEX large_plans_by_caller ON serac.plans (caller, expires_at) WHERE octet_length(request) > 8192;
 
 CREATE FUNCTION serac.keep_plan(plan uuid, planned uuid, maker text, asked text, seconds integer)
-RETURNS void LANGUAGE plpgsql AS $$
+RETURNS void LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
 BEGIN
     SET LOCAL synchronous_commit = off;
+    -- So that no reader can fill the database.
+    IF octet_length(asked) > 8192 THEN
+        DELETE FROM serac.plans WHERE id = ANY (ARRAY(
+            SELECT id FROM serac.plans WHERE caller = maker AND octet_length(request) > 8192
+            ORDER BY expires_at DESC OFFSET 99 FOR UPDATE SKIP LOCKED));
+    END IF;
     INSERT INTO serac.plans VALUES (plan, planned, maker, asked, now() + make_interval(secs => seconds))
     ON CONFLICT DO NOTHING;
 END $$;

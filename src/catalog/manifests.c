@@ -125,9 +125,13 @@ const struct manifest_list *manifests_of_snapshot(struct call *call, const struc
     struct fetch fetch = fetch_of(call, table, arena, "list", path);
     const struct manifest_list *list = kept_get(call->catalog->manifests, arena, fetch.key,
                                                 (struct keeper){load_list, &fetch}, call->deadline, err);
-    if (!list)
-        fail_in_file("manifest list", path, err);
-    return list;
+    if (list && manifest_list_check(list, snapshot, err))
+        return list;
+    /* It may be restored. */
+    if (list)
+        cache_evict(call->catalog->manifests, fetch.key);
+    fail_in_file("manifest list", path, err);
+    return NULL;
 }
 
 static bool fetch_manifest(void *context, size_t index, struct error *err)

@@ -12,6 +12,7 @@
 
 #define MAGIC "Obj\x01"
 #define SYNC_BYTES 16
+#define LEAST_FULL_BLOCK_BYTES 16000
 #define STEP_BYTES ((size_t)32 << 10)
 
 /* zstd allocates the window that a frame asks for. Only its three highest levels ask for more. */
@@ -153,6 +154,7 @@ static bool read_block(struct avro_file *file, struct error *err)
         data = buffer_bytes(file->block);
     }
     file->records = avro_input_of(data);
+    file->ends_in_small_block = data.length < LEAST_FULL_BLOCK_BYTES;
     file->expanded_bytes += data.length;
     return file->expanded_bytes <= AVRO_MAX_EXPANDED_BYTES ||
            fail(err, ERR_UNPROCESSABLE, "it expands to more than %zu MB", AVRO_MAX_EXPANDED_BYTES >> 20);

@@ -19,6 +19,7 @@ struct avro_file {
     int64_t records_left;
     struct buffer *block;
     size_t expanded_bytes;
+    bool ends_in_small_block; /* so far; writers start another only after a large one */
     struct deadline deadline;
 };
 

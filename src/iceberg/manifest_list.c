@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/budget.h"
+#include "base/json.h"
 #include "base/location.h"
-#include "base/text.h"
 #include "iceberg/avro_file.h"
 
 #define MAX_LIST_BYTES ((size_t)256 << 20)
@@ -169,8 +169,31 @@ const struct manifest_list *manifest_list_read(struct arena *arena, struct allow
         error_set(err, ERR_UNPROCESSABLE, "it takes more than %zu MB of memory", MAX_LIST_BYTES >> 20);
     if (err->kind)
         return NULL;
-    *list = (struct manifest_list){kept, refs.length / sizeof *list->refs, reader.kept_bytes};
+    *list = (struct manifest_list){kept, refs.length / sizeof *list->refs, reader.kept_bytes,
+                                   !file.ends_in_small_block};
     return list;
+}
+
+/* Some writers get the totals wrong, so a list that looks whole is believed. */
+bool manifest_list_check(const struct manifest_list *list, const json_t *snapshot, struct error *err)
+{
+    static const char *const totals[] = {"total-data-files", "total-delete-files"};
+    int64_t listed[COUNT_OF(totals)] = {0};
+
+    for (size_t i = 0; list->may_be_cut && i < list->count; i++) {
+        if (manifest_ref_live_files(&list->refs[i]) == NOT_RECORDED)
+            return true;
+        listed[list->refs[i].content] += manifest_ref_live_files(&list->refs[i]);
+    }
+    for (size_t i = 0; list->may_be_cut && i < COUNT_OF(totals); i++) {
+        const char *text = field_text(field_get(snapshot, "summary"), totals[i]);
+        int64_t total;
+
+        if (text && text_to_int64(text, 0, INT64_MAX, &total) && listed[i] < total)
+            return fail(err, ERR_UNPROCESSABLE, "it is cut short: its snapshot has %s of %s", totals[i],
+                        text);
+    }
+    return true;
 }
 
 const struct manifest_list *manifest_list_of_paths(struct arena *arena, const json_t *paths)

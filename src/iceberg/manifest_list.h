@@ -36,12 +36,17 @@ struct manifest_list {
     const struct manifest_ref *refs;
     size_t count;
     size_t footprint;
+    bool may_be_cut;
 };
 
 /* It lives in the arena. Damage is ERR_UNPROCESSABLE. `payer` may be NULL. */
 MUST_CHECK const struct manifest_list *manifest_list_read(struct arena *arena, struct allowance *payer,
                                                           struct bytes stored, struct deadline deadline,
                                                           struct error *err);
+
+/* Avro has no end mark, so only the snapshot's totals can show that its list was cut between two blocks. */
+MUST_CHECK bool manifest_list_check(const struct manifest_list *list, const json_t *snapshot,
+                                    struct error *err);
 
 /* For a snapshot of format version 1 that has "manifests" in place of a list. Borrows the paths. */
 const struct manifest_list *manifest_list_of_paths(struct arena *arena, const json_t *paths);

@@ -117,6 +117,19 @@ def test_a_manifest_cut_between_blocks_gives_no_partial_plan(table):
     assert len(planned(table)) == 150
 
 
+@pytest.mark.parametrize("blocks_kept", [0, 1])
+def test_a_list_cut_between_blocks_gives_no_partial_plan(table, blocks_kept):
+    writer = Writer(table)
+    ref = writer.manifest(data_file("a"), key=b"", partitions=[{"lower": bytes(200)}])
+    writer.commit(*[ref] * 150, summary={"operation": "append", "total-data-files": "150"})
+    path = path_of(writer.list)
+    whole = path.read_bytes()
+    path.write_bytes(avro.SYNC.join([*whole.split(avro.SYNC)[: 1 + blocks_kept], b""]))
+    table.plan().fails(422, containing=f"{writer.list}: it is cut short")
+    path.write_bytes(whole)
+    assert len(table.plan().ok()["file-scan-tasks"]) == 150
+
+
 def test_partitions_must_fit_the_spec(namespace):
     for number, (field, value, message) in enumerate(
         [((1000, "string"), "5", "not a valid long"), ((1001, "long"), 5, "lacks the partition field 1000")]

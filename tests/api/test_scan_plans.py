@@ -173,6 +173,14 @@ def test_a_plan_is_its_makers_for_its_table_while_they_may_read(namespace, table
     as_ana.fetch_tasks(task).fails(404, "NoSuchWarehouseException")
 
 
+def test_a_caller_keeps_only_so_many_large_plans(table, twenty, pager, ana):
+    ana.grant("read", table)
+    request = {"filter": where("data", "not-eq", "x" * 9000)}
+    plans = [pager.client.bearing(ana.token).post(f"{table.path}/plan", request).ok() for _ in range(101)]
+    table.via(ana).fetch_tasks(plans[0]["plan-tasks"][0]).fails(404, "NoSuchPlanTaskException")
+    table.via(ana).fetch_tasks(plans[1]["plan-tasks"][0]).ok()
+
+
 def test_a_made_up_plan_task_is_missing_or_empty(table, twenty):
     plan_id = table.plan().ok()["plan-id"]
     for task in ("", "x", "a.0.0.0.0", f"{plan_id}.0.0.0", f"{plan_id}.0.-1.0.0", "." * 9999):

@@ -59,7 +59,8 @@ test-deploy:
 	@$(call python,$(ALL_REQUIREMENTS)) -m pytest tests/deploy $(PYTEST_FLAGS)
 
 test-long:
-	@SERAC_LONG=1 $(MAKE) --no-print-directory -j1 test test-pooled test-operations test-engines test-stores test-deploy
+	@SERAC_LONG=1 $(MAKE) --no-print-directory -j1 test test-pooled test-operations test-engines test-stores test-deploy \
+		test-histories test-histories-sanitize test-overload test-races test-oracle test-fuzz coverage
 
 bench:
 	@scripts/install-minio
@@ -84,7 +85,7 @@ lint:
 	@venv=$$(scripts/python-env scripts/requirements-lint.txt) && \
 		$$venv/bin/ruff check --quiet && $$venv/bin/ruff format --quiet --diff
 	@project=$$(scripts/node-env tests/engines/oidc) && cd $$project && bin/node node_modules/.bin/eslint
-	@+$(SUBMAKE) --keep-going --output-sync tidy
+	@+$(SUBMAKE) --keep-going --output-sync lint-histories tidy
 
 tidy: $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(C_FILES)))
 

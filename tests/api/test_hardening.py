@@ -82,4 +82,4 @@ def test_a_crash_dumps_no_core_and_its_own_user_cannot_read_its_secrets(database
             assert os.waitid(os.P_PID, server.pid, os.WEXITED | os.WNOWAIT).si_code == os.CLD_KILLED
         finally:
             server.stop(signal.SIGKILL)
-        assert os.listdir(directory) == ["serac"]
+        assert os.listdir(directory) == [serac_binary().name]

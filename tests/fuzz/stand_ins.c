@@ -203,9 +203,12 @@ static bool deliver(struct peer_reply answer, struct client_reply *reply, struct
     if (reply->header_arena)
         keep_headers(answer.head, reply);
 
-    struct buffer *body = status / 100 == 2 ? reply->body : reply->error_body;
-    if (body)
-        buffer_append(body, answer.body.data, answer.body.length);
+    if (status / 100 != 2) {
+        if (reply->error_body)
+            buffer_append(reply->error_body, answer.body.data, answer.body.length);
+        return true;
+    }
+    buffer_append(reply->body, answer.body.data, answer.body.length);
     return !reply->body->overflowed || fail(err, ERR_TOO_LARGE, "the reply is larger than allowed");
 }
 

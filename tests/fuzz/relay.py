@@ -52,6 +52,8 @@ class World:
     def name_for(self, parameter, operation):
         if parameter == "name" and operation == "putWarehouse":
             return f"{self.warehouse.name}-spare"
+        if parameter == "plan-id":
+            return self.table.client.post(f"{self.table.path}/plan", {}).ok()["plan-id"]
         if parameter == "id" and operation == "getJob":
             self.namespace.new_table(name := fresh_name("purged"))
             self.namespace.table(name).purge().ok(204)

@@ -28,7 +28,7 @@ HERE = Path(__file__).parent
 PART_SEPARATOR = b"\x1e"
 MAX_INPUT_BYTES = 4096
 MAX_WORD_BYTES = 64
-MAX_SEEDS_OF_A_SOURCE = scaled(40, 400)
+MAX_SEEDS_OF_A_TEST = scaled(40, 400)
 TARGETS = sorted(path.stem.removeprefix("fuzz_") for path in HERE.glob("fuzz_*.c"))
 
 
@@ -57,7 +57,7 @@ def _strings_in(path):
         values = (node.value for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Constant))
         return [value.encode(errors="replace") for value in values if isinstance(value, str)]
     tokens = re.findall(r"""^#include.*|/\*(?s:.*?)\*/|'(?:\\.|[^'\\])+'|"((?:\\.|[^"\\\n])*)\"""", text, re.MULTILINE)
-    tokens = (re.sub(r"\\u(\w{4})", lambda code: chr(int(code[1], 16)), token) for token in tokens if token)
+    tokens = (re.sub(r"(?<!\\)\\u(\w{4})", lambda code: chr(int(code[1], 16)), token) for token in tokens if token)
     return [token.encode().decode("unicode_escape").encode("latin-1", "replace") for token in tokens]
 
 
@@ -149,9 +149,12 @@ def _own_inputs(target):
 
 def write_seeds(target, directory):
     directory.mkdir(parents=True, exist_ok=True)
-    for inputs in (_own_inputs(target), *map(_inputs_from, _named_sources(target, "seeds"))):
-        inputs = [seed for seed in dict.fromkeys(inputs) if len(seed) <= MAX_INPUT_BYTES]
-        for seed in inputs[:: len(inputs) // MAX_SEEDS_OF_A_SOURCE + 1]:
+    seeds = _own_inputs(target)
+    for source in _named_sources(target, "seeds"):
+        inputs = list(dict.fromkeys(_inputs_from(source)))
+        seeds += inputs[:: len(inputs) // MAX_SEEDS_OF_A_TEST + 1] if source.startswith("test_") else inputs
+    for seed in seeds:
+        if len(seed) <= MAX_INPUT_BYTES:
             (directory / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
 
 

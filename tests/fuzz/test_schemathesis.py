@@ -10,8 +10,8 @@ import pytest
 from fuzz.relay import APIS, Relay, SigningBucket
 from support import LONG, ROOT, Process, Serac, contract, scaled
 
-# The first two need a secret, and the third is on the health port.
-NEVER_GRANTED = {"getToken", "relayDelete", "getMetrics"}
+# These need a secret, a ticket, a plan of several pages and the health port.
+NEVER_GRANTED = {"getToken", "relayDelete", "fetchScanTasks", "getMetrics"}
 MOST_SECONDS = 3600
 
 

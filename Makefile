@@ -16,7 +16,8 @@ UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 
 WARNINGS := -Wall -Wextra -Wno-missing-field-initializers -Wshadow -Wformat=2 -Wvla -Wstrict-prototypes -Wmissing-prototypes $(if $(CI),-Werror)
 ifdef SANITIZE
-MODE := -DSERAC_SANITIZE -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer
+MODE := -DSERAC_SANITIZE -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-pointer \
+	-ftrivial-auto-var-init=pattern
 else
 # _FORTIFY_SOURCE does nothing without optimisation. A packager's own level of either stands.
 FORTIFY := $(if $(findstring _FORTIFY_SOURCE,$(CPPFLAGS) $(CFLAGS)),,-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)

@@ -116,6 +116,7 @@ static struct extent extent_of_key(const struct content_file *file, const struct
         extent.has_no_null = true;
         extent.has_only_null = false;
     }
+    extent.has_no_nan |= extent.has_only_null;
     return extent;
 }
 

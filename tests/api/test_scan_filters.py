@@ -210,6 +210,14 @@ def test_only_a_null_fails_a_comparison_with_a_number_beyond_its_type(namespace)
     assert planned(writer.table, filter={"type": "not", "child": where("x", "lt", 2**40)}) == ["null"]
 
 
+def test_a_file_of_nulls_has_no_nan_to_delete(namespace):
+    writer = partitioned(namespace, "t", "double", "void")
+    writer.append(data_file("nulls", None, nulls={2: 10}), data_file("mixed", None, nulls={2: 5}))
+    writer.append(equality_deletes("keys", None, keys=(2,), nulls={2: 0}))
+    deletes = {path: task["deletes"] for path, task in tasks_of(writer.table.plan_pages()).items()}
+    assert deletes == {"nulls": [], "mixed": ["keys"]}
+
+
 def test_the_largest_float_prunes_as_java_writes_it(namespace):
     writer = partitioned(namespace, "t", "float")
     writer.append(data_file("one", 1.0), data_file("largest", 3.4028234663852886e38))

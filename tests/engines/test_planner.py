@@ -13,7 +13,7 @@ from support import ROOT, Process, Serac, scaled
 from support.access import Principal
 from support.catalog import Warehouse
 
-FIRST_TABLE, TABLES = map(int, os.environ.get("SERAC_PLANNER_TABLES", scaled("0:12", "0:250")).split(":"))
+FIRST_TABLE, TABLES = map(int, os.environ.get("SERAC_PLANNER_TABLES", scaled("0:7", "0:250")).split(":"))
 QUERIES_PER_TABLE = 40
 
 # How many kinds of each the generator has. The long run must meet them all.

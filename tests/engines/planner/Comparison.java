@@ -20,6 +20,7 @@ import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileContent;
 import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.PartitionField;
 import org.apache.iceberg.types.Types.NestedField;
 import org.apache.iceberg.util.ByteBuffers;
 import org.apache.iceberg.util.ContentFileUtil;
@@ -123,11 +124,34 @@ class Comparison {
             explain(data, our != null, plan -> plan.containsKey(data.name())),
             "only %s plans %s", our == null ? "Java" : "Serac", show(data));
       } else if (our != null) {
-        requireSame(describe(our.parsed().file()), describe(their.file()));
+        compareFiles(our.parsed().file(), their.file());
+        compareRowIds(data, our.parsed().file().firstRowId(), their.file().firstRowId());
         requireSame(statistics(our.parsed().file()), statistics(their.file()));
         compareDeletes(data, byName(our.parsed()), byName(their));
         countCoverage(their);
       }
+    }
+  }
+
+  private void compareFiles(ContentFile<?> our, ContentFile<?> their) {
+    List<Object> expected = new ArrayList<>(describe(their));
+    List<PartitionField> fields = query.history.table.specs().get(their.specId()).fields();
+    for (int i = 0; i < their.partition().size(); i++) {
+      if (query.schema.findField(fields.get(i).sourceId()) == null
+          && our.partition().get(i, Object.class) == null
+          && their.partition().get(i, Object.class) != null) {
+        expected.set(expected.size() - their.partition().size() + i, plain(null));
+        differences.add("DROPPED_PARTITION_SOURCE");
+      }
+    }
+    requireSame(describe(our), expected);
+  }
+
+  private void compareRowIds(Stored data, Long our, Long their) {
+    if (our == null && their != null && query.isIncremental() && query.history.predatesRowIds(data)) {
+      differences.add("ROW_ID_FROM_UPGRADE");
+    } else {
+      require(Objects.equals(our, their), "the first row id of %s is %s, and in Java %s", data.name(), our, their);
     }
   }
 
@@ -144,7 +168,7 @@ class Comparison {
       Stored delete = query.history.files.get(name);
       boolean isOurs = our.containsKey(name);
       if (isOurs && their.containsKey(name)) {
-        requireSame(describe(our.get(name)), describe(their.get(name)));
+        compareFiles(our.get(name), their.get(name));
       } else if (!explain(delete, isOurs, plan -> byName(plan.get(data.name())).containsKey(name))) {
         String rule = Rule.forKeys(delete, data);
         require(
@@ -215,7 +239,7 @@ class Comparison {
         new ArrayList<Object>(
             Arrays.asList(
                 file.location(), file.content(), file.format(), file.specId(), file.recordCount(),
-                file.fileSizeInBytes(), file.firstRowId(), file.splitOffsets(), file.sortOrderId(),
+                file.fileSizeInBytes(), file.splitOffsets(), file.sortOrderId(),
                 file.keyMetadata(), file.equalityFieldIds()));
     if (file instanceof DeleteFile delete) {
       facts.addAll(Arrays.asList(delete.referencedDataFile(), delete.contentOffset(), delete.contentSizeInBytes()));

@@ -11,6 +11,7 @@ import org.apache.iceberg.expressions.Expression;
 import org.apache.iceberg.expressions.Expression.Operation;
 import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.transforms.Transform;
+import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types.NestedField;
 
 /** A filter as Serac gets it, as Java's planner gets it, and as it judges a row without either. */
@@ -22,7 +23,7 @@ sealed interface Filter {
     PROTOCOL_WITH_SIGNED_ZEROS,
     /** No comparison with a null holds, even negated. NaN is above everything. */
     SQL,
-    /** A null is below everything, NaN is above, and -0 is below 0. */
+    /** A null is below every value of its type, NaN is above, and -0 is below 0. */
     JAVA
   }
 
@@ -133,6 +134,10 @@ sealed interface Filter {
       return is(Operation.LT, Operation.LT_EQ, Operation.GT, Operation.GT_EQ);
     }
 
+    boolean isBeyondRange(Object literal) {
+      return literal instanceof Long && transform.getResultType(column.type()).typeId() == Type.TypeID.INTEGER;
+    }
+
     public boolean matches(Stored.Row row, Reading reading, boolean isNegated) {
       Object value = Values.apply(transform, column.type(), row.values.get(column.fieldId()));
       return !(value == null && reading == Reading.SQL && !literals.isEmpty()) && holds(value, reading) != isNegated;
@@ -157,11 +162,14 @@ sealed interface Filter {
       };
     }
 
-    private static int compare(Object value, Object literal, Reading reading) {
+    private int compare(Object value, Object literal, Reading reading) {
       if (Values.isZero(value) && Values.isZero(literal) && (reading == Reading.PROTOCOL || reading == Reading.SQL)) {
         return 0;
       }
-      return value == null ? -1 : Values.compare(value, literal);
+      if (value == null) {
+        return isBeyondRange(literal) ? -Long.signum((Long) literal) : -1;
+      }
+      return Values.compare(value, literal);
     }
 
     public Expression forJava(Function<Use, Boolean> assumed, boolean isNegated) {

@@ -1,3 +1,5 @@
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -62,6 +64,11 @@ class History {
 
   Contents at(long snapshotId) {
     return snapshots.stream().filter(each -> each.snapshotId() == snapshotId).findAny().orElseThrow();
+  }
+
+  boolean predatesRowIds(Stored data) {
+    return snapshots.stream()
+        .anyMatch(each -> each.appended().contains(data) && table.snapshot(each.snapshotId()).firstRowId() == null);
   }
 
   private String change() {
@@ -131,11 +138,20 @@ class History {
   private String overwrite(String branch) {
     Contents next = nextOn(branch);
     var overwrite = table.newOverwrite();
-    for (Stored gone : dice.some(changeable(next), 2)) {
+    List<Stored> chosen = dice.some(changeable(next), 2);
+    for (Stored gone : chosen) {
       overwrite.deleteFile(maker.asListed(gone));
       next.data().removeIf(each -> each == gone);
     }
     commit(overwrite.addFile(addData(next)), branch, next);
+    // Java's own pruning can keep it from finding a file that it was told to delete.
+    try (var tasks = table.newScan().useRef(branch).planFiles()) {
+      var listed = new HashSet<String>();
+      tasks.forEach(task -> listed.add(Stored.nameOf(task.file())));
+      chosen.stream().filter(stored -> listed.contains(stored.name())).forEach(next.data()::add);
+    } catch (IOException problem) {
+      throw new UncheckedIOException(problem);
+    }
     return "overwrite";
   }
 

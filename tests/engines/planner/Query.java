@@ -61,6 +61,10 @@ class Query {
     request.set("filter", filter.json());
   }
 
+  boolean isIncremental() {
+    return request.has("start-snapshot-id");
+  }
+
   List<String> statsNames() {
     return statsColumns.stream().map(column -> scan.schema().findColumnName(column.fieldId())).toList();
   }

@@ -17,7 +17,9 @@ import org.apache.iceberg.types.Types.NestedField;
 enum Rule {
   NEGATED_INEQUALITY(false) {
     boolean covers(Case it) {
-      return it.use.isNegated() && it.leaf().isInequality() && it.mayHaveNullOrNaN();
+      return it.use.isNegated()
+          && it.leaf().isInequality()
+          && (it.mayHaveNullOrNaN() || it.leaf().isBeyondRange(it.leaf().literals().get(0)));
     }
   },
   SIGNED_ZERO(false) {
@@ -122,8 +124,9 @@ enum Rule {
       ContentFile<?> file = stored.file();
       boolean hasNoNull = file.nullValueCounts() != null && Objects.equals(file.nullValueCounts().get(id()), 0L);
       boolean hasNoNaN = file.nanValueCounts() != null && Objects.equals(file.nanValueCounts().get(id()), 0L);
-      return (!hasNoNull && FileMaker.isNullable(query.schema, leaf().column()))
-          || (!hasNoNaN && Values.isReal(leaf().column().type()));
+      return Values.isReal(leaf().column().type())
+          ? !(hasNoNull && hasNoNaN)
+          : !hasNoNull && FileMaker.isNullable(query.schema, leaf().column());
     }
   }
 

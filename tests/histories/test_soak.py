@@ -47,7 +47,7 @@ def test_memory_threads_and_descriptors_stay_flat(cluster):
             break
     print(tally)
 
-    # The first third fills the caches, in the long form.
+    # The first third is warm-up: the caches begin empty.
     third = len(samples) // 3
     for replica in zip(*samples, strict=True):
         for measure, most in MOST_GROWTH.items():

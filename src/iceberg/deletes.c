@@ -6,7 +6,7 @@
 
 /* For one page. The first bounds its memory, and the second its time. */
 #define MAX_MATCH_BYTES ((size_t)64 << 20)
-#define MAX_COMPARISONS 4000000
+#define MAX_COMPARISONS 1000000
 
 /* These bound the time between two looks at the deadline. Further keys could only rule more out. */
 #define MOST_KEYS_COMPARED 256

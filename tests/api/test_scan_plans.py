@@ -103,11 +103,11 @@ def test_each_page_has_its_own_deletes(table, writer, twenty, pager):
 
 
 def test_a_page_shrinks_when_its_files_have_very_many_deletes(table, writer):
-    writer.append(*(data_file(f"f{n}", bounds={1: longs(n, n)}, nulls={1: 0}) for n in range(2100)))
-    writer.append(*(equality_deletes(f"d{n}", bounds={1: longs(n, n)}) for n in range(2000)))
+    writer.append(*(data_file(f"f{n}", bounds={1: longs(n, n)}, nulls={1: 0}) for n in range(1100)))
+    writer.append(*(equality_deletes(f"d{n}", bounds={1: longs(n, n)}) for n in range(1000)))
     pages = table.plan_pages()
     assert len(pages) > 1
-    expected = {f"f{n}": [f"d{n}"] * (n < 2000) for n in range(2100)}
+    expected = {f"f{n}": [f"d{n}"] * (n < 1000) for n in range(1100)}
     assert {path: task["deletes"] for path, task in tasks_of(pages).items()} == expected
 
 

@@ -73,7 +73,8 @@ BEGIN
 
     through := greatest(progress.followed, least(feed.head, progress.followed + 5000));
     PERFORM serac.mark_health_due(array_agg(scope[cardinality(scope)]), array_agg(scope[1]), seconds)
-    FROM serac.events WHERE position > progress.followed AND position <= through AND starts_with(kind, 'table.');
+    FROM serac.events WHERE position > progress.followed AND position <= through
+      AND starts_with(kind, 'table.') AND cardinality(scope) > 1;
     IF progress.swept_to IS NOT NULL THEN
         SELECT array_agg(id ORDER BY id), array_agg(warehouse_id ORDER BY id) INTO ids, warehouses
         FROM (SELECT id, warehouse_id FROM serac.tables WHERE id > progress.swept_to ORDER BY id LIMIT 5000) batch;

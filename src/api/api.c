@@ -175,6 +175,8 @@ static void answer(void *context UNUSED, struct http_request *http, struct error
         (flags & ROUTE_PROBE ? dispatch_now : dispatch_within_limits)(req, err);
     if (flags & ROUTE_CHANGES && err->kind && error_status(err->kind) >= 500)
         err->kind = ERR_STATE_UNKNOWN;
+    if (err->kind == ERR_OVERLOADED && budget_ran_short(req->api->catalog->request_memory))
+        http->ran_short = true;
     if (err->kind)
         reply_error(req, err);
     if (http->reply.part_count)

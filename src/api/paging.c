@@ -10,16 +10,13 @@
 #define DEFAULT_PAGE_SIZE 1000
 #define MAX_PAGE_SIZE 10000
 
-bool paging_read(const struct request *req, struct page *page, struct error *err)
+bool paging_read_always(const struct request *req, struct page *page, struct error *err)
 {
     int64_t size = DEFAULT_PAGE_SIZE;
     struct bytes key = bytes_of("");
     const char *size_text;
     const char *token;
 
-    *page = PAGE_OF_ALL;
-    if (!http_query(req->http, "pageToken"))
-        return true;
     if (!request_query(req, "pageToken", &token, err) || !request_query(req, "pageSize", &size_text, err))
         return false;
     if (size_text && !text_to_int64(size_text, 1, INT64_MAX, &size))
@@ -29,6 +26,12 @@ bool paging_read(const struct request *req, struct page *page, struct error *err
         return fail(err, ERR_BAD_REQUEST, "Invalid pageToken: send a next-page-token as it came");
     *page = (struct page){key.data, (size_t)MIN(size, MAX_PAGE_SIZE) + 1};
     return true;
+}
+
+bool paging_read(const struct request *req, struct page *page, struct error *err)
+{
+    *page = PAGE_OF_ALL;
+    return !http_query(req->http, "pageToken") || paging_read_always(req, page, err);
 }
 
 bool paging_read_numbered(const struct request *req, struct page *page, struct error *err)

@@ -7,6 +7,9 @@
 /* Without a pageToken, everything. The page is one longer than was asked for, to tell whether more follow. */
 MUST_CHECK bool paging_read(const struct request *req, struct page *page, struct error *err);
 
+/* For a listing whose entries are large: without a pageToken, the first page. */
+MUST_CHECK bool paging_read_always(const struct request *req, struct page *page, struct error *err);
+
 /* For a listing whose keys are numbers. */
 MUST_CHECK bool paging_read_numbered(const struct request *req, struct page *page, struct error *err);
 

@@ -42,7 +42,7 @@ static bool list_health(struct request *req, struct error *err)
     struct entries tables;
     struct page page;
 
-    return paging_read(req, &page, err) &&
+    return paging_read_always(req, &page, err) &&
            store_list_health(call_db(&req->call), req->place.warehouse_id,
                              catalog_viewer(&req->call, &req->place, PRIVILEGE_DESCRIBE), page, &tables,
                              err) &&

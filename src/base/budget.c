@@ -1,6 +1,7 @@
 #include "base/budget.h"
 
 #include <malloc.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -21,6 +22,7 @@ struct budget {
     size_t held_bytes;
     size_t pinned_bytes;
     size_t promised_bytes; /* to the one large allowance that may wait for more */
+    atomic_bool ran_short;
 };
 
 struct budget *budget_new(size_t limit_bytes)
@@ -51,6 +53,11 @@ void budget_unpin(struct budget *budget, size_t bytes)
     LOCKED(&budget->mutex);
     budget->pinned_bytes -= bytes;
     pthread_cond_broadcast(&budget->freed);
+}
+
+bool budget_ran_short(struct budget *budget)
+{
+    return atomic_exchange(&budget->ran_short, false);
 }
 
 void budget_measure(struct budget *budget)
@@ -139,8 +146,10 @@ static bool spend(struct allowance *allowance, size_t bytes, int wait_ms, struct
         return fail(err, ERR_TOO_LARGE, "It needs more than the %zu MB that memory_mb leaves for one request",
                     most >> 20);
     if (total > MAX(allowance->held_bytes, UNCOUNTED_BYTES) &&
-        !hold_more(allowance, total - allowance->held_bytes, deadline_in_ms(wait_ms)))
+        !hold_more(allowance, total - allowance->held_bytes, deadline_in_ms(wait_ms))) {
+        allowance->budget->ran_short = true;
         return fail(err, ERR_OVERLOADED, "Too many large requests are in progress for the memory");
+    }
     allowance->spent_bytes = total;
     return true;
 }

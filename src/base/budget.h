@@ -22,6 +22,9 @@ void budget_free(struct budget *budget);
 void budget_pin(struct budget *budget, size_t bytes);
 void budget_unpin(struct budget *budget, size_t bytes);
 
+/* Whether it has refused anything since this was last asked. */
+bool budget_ran_short(struct budget *budget);
+
 /* Sets its metrics. */
 void budget_measure(struct budget *budget);
 

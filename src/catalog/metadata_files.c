@@ -7,6 +7,7 @@
 
 #include "base/digest.h"
 #include "base/gzip.h"
+#include "base/json.h"
 #include "base/location.h"
 #include "base/memory.h"
 #include "base/random.h"
@@ -145,14 +146,17 @@ const char *metadata_file_name(struct arena *arena, const struct metadata *metad
 }
 
 bool metadata_file_write(struct call *call, const struct warehouse *warehouse, const char *pointer,
-                         const struct metadata *metadata, struct metadata_file *file, struct error *err)
+                         const struct metadata *metadata, const struct metadata *base,
+                         struct metadata_file *file, struct error *err)
 {
     const char *location = location_parse(call->arena, pointer, err);
+    /* A table may be over the limit already, and must be able to get under it in steps. */
+    bool shrinks = base && metadata_footprint(metadata) < metadata_footprint(base);
     BUFFER_AUTO compressed = {0};
 
     if (!location)
         return false;
-    file->text = metadata_buffer(call->arena, new_file_limit(call), NULL);
+    file->text = metadata_buffer(call->arena, shrinks ? METADATA_MAX_BYTES : new_file_limit(call), NULL);
     metadata_write(metadata, SNAPSHOTS_ALL, file->text);
     if (file->text->overflowed)
         return fail(err, ERR_BAD_REQUEST, "The metadata would be larger than %zu MB; expire snapshots%s",
@@ -229,6 +233,26 @@ static bool fail_unless_moved(struct call *call, const struct table_row *row, st
     return false;
 }
 
+/* A file too large to parse in this memory is served as it is. */
+static bool restate_foreign(const struct loading *loading, struct metadata_file *file, struct error *err)
+{
+    struct table table = *loading->table;
+    struct buffer *text = file->text;
+    struct metadata *metadata =
+        metadata_parse_paid(loading->call, table.place.table.kind, buffer_bytes(text), NULL, err);
+
+    if (metadata) {
+        table.metadata = buffer_bytes(text);
+        remember_tree(loading->call, &table, metadata);
+        return metadata_file_restate(loading->call, metadata, file, err);
+    }
+    if (err->kind != ERR_TOO_LARGE)
+        return false;
+    error_clear(err);
+    memset(text->data, ' ', text->length - bytes_without_bom(buffer_bytes(text)).length);
+    return true;
+}
+
 static bool fetch_text(void *context, struct cache_item *item, struct error *err)
 {
     const struct loading *loading = context;
@@ -248,13 +272,8 @@ static bool fetch_text(void *context, struct cache_item *item, struct error *err
         return fail_as_ours(row->pointer, err);
     if (!read)
         return fail_unless_moved(loading->call, row, err);
-    if (!metadata_text_is_ours(buffer_bytes(file.text))) {
-        struct metadata *metadata =
-            metadata_parse_paid(loading->call, row->kind, buffer_bytes(file.text), NULL, err);
-
-        if (!metadata || !metadata_file_restate(loading->call, metadata, &file, err))
-            return fail_as_ours(row->pointer, err);
-    }
+    if (!metadata_text_is_ours(buffer_bytes(file.text)) && !restate_foreign(loading, &file, err))
+        return fail_as_ours(row->pointer, err);
     *item = text_item(file.text);
     return true;
 }
@@ -358,6 +377,11 @@ struct metadata *metadata_load(struct call *call, const struct table *table, str
                    : NULL;
     if (!metadata_load_text(call, &loaded, SNAPSHOTS_ALL, err))
         return NULL;
+
+    /* Fetching another writer's file parses it. */
+    cached = cache_peek(call->catalog->metadata, call->arena, row->id);
+    if (cached && text_equal(cached->sha256.text, row->sha256))
+        return cached->metadata;
 
     struct metadata *metadata =
         metadata_parse_paid(call, row->kind, loaded.metadata, cached ? cached->metadata : NULL, err);

@@ -37,10 +37,10 @@ MUST_CHECK bool metadata_file_restate(struct call *call, const struct metadata *
 MUST_CHECK const char *metadata_file_name(struct arena *arena, const struct metadata *metadata,
                                           const char *previous, struct error *err);
 
-/* Durably. */
+/* Durably. `base` is the version before, or NULL. */
 MUST_CHECK bool metadata_file_write(struct call *call, const struct warehouse *warehouse, const char *pointer,
-                                    const struct metadata *metadata, struct metadata_file *file,
-                                    struct error *err);
+                                    const struct metadata *metadata, const struct metadata *base,
+                                    struct metadata_file *file, struct error *err);
 
 /* The text of the file that the table's row points at. */
 MUST_CHECK bool metadata_load_text(struct call *call, struct table *table, enum snapshot_mode mode,

@@ -60,7 +60,8 @@ static bool write_file(struct call *call, struct proposal *proposal, struct erro
 
     if (!needs_file(proposal))
         return true;
-    if (!metadata_file_write(call, proposal->warehouse, row->pointer, proposal->next, &proposal->file, err))
+    if (!metadata_file_write(call, proposal->warehouse, row->pointer, proposal->next, proposal->base,
+                             &proposal->file, err))
         return false;
     proposal->wrote_file = true;
     row->sha256 = proposal->file.sha256;

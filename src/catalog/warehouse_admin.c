@@ -96,11 +96,15 @@ static bool check_same_store(struct call *call, const struct place *place, const
         return false;
     for (size_t i = 0; i < sample.count; i++) {
         struct metadata_file file;
-        struct error ignored = {0};
+        struct error fault = {0};
 
-        if (metadata_file_read(call, warehouse, sample.items[i].table.pointer, &file, &ignored) &&
-            text_equal(file.sha256, sample.items[i].table.sha256))
+        /* A file too large to read is there, at least, under a name that is unique. */
+        if (metadata_file_read(call, warehouse, sample.items[i].table.pointer, &file, &fault)
+                ? text_equal(file.sha256, sample.items[i].table.sha256)
+                : fault.kind == ERR_TOO_LARGE)
             return true;
+        if (fault.kind == ERR_OVERLOADED)
+            return fail(err, fault.kind, "%s", fault.message);
     }
     return !sample.count ||
            fail(err, ERR_CONFLICT, "Warehouse %s has tables whose files are not at the new endpoint",

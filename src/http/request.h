@@ -30,7 +30,8 @@ struct http_request {
     struct buffer body;
     int64_t started_us;
     struct http_reply reply;
-    void *state; /* the application's */
+    bool ran_short; /* of connections or memory, which slow clients may be holding */
+    void *state;    /* the application's */
 };
 
 /* NULL if it is absent. */

@@ -82,7 +82,7 @@ static enum MHD_Result respond(struct http_server *server, struct exchange *exch
     if (!visitor_begin(exchange->visitor, VISIT_SERVED))
         return MHD_NO;
     server->application.answer(server->application.context, request, &exchange->refusal);
-    if (reply->status == MHD_HTTP_TOO_MANY_REQUESTS)
+    if (request->ran_short)
         door_hurry(server->door);
 
     struct MHD_Response *response = memory_require(make_response(request));
@@ -121,6 +121,7 @@ static enum MHD_Result begin(struct http_server *server, struct exchange *exchan
 
     bool is_full =
         (int)(server->exchanges - server->refused_exchanges) > (int)door_comfortable_count(server->door);
+    request->ran_short = is_full;
     if (is_full)
         error_set(&exchange->refusal, ERR_OVERLOADED, "Too many connections have a request in progress");
     if (exchange->refusal.kind) {
@@ -153,7 +154,8 @@ static enum MHD_Result receive(struct http_server *server, struct exchange *exch
         error_set(&exchange->refusal, ERR_OVERLOADED, "Too many large requests are in progress");
     if (exchange->refusal.kind) {
         buffer_release(body);
-        door_hurry(server->door);
+        if (exchange->refusal.kind == ERR_OVERLOADED)
+            door_hurry(server->door);
         server->body_bytes -= exchange->charged_bytes;
         exchange->charged_bytes = 0;
         exchange->skip_until = deadline_in_ms(LINGER_MS);

@@ -45,15 +45,17 @@ static bool measure(struct refresh *refresh, const struct place *place, bool *re
     struct error failure = {0};
     struct health_row health;
 
-    if (catalog_table_health(&refresh->call, place, (struct pacer){step, refresh}, &health, &failure) ||
-        failure.kind == ERR_STALE)
+    if (catalog_table_health(&refresh->call, place, (struct pacer){step, refresh}, &health, &failure))
+        return true;
+    *retries = failure.kind == ERR_STALE || failure.kind == ERR_UNAVAILABLE || failure.kind == ERR_OVERLOADED;
+    if (failure.kind == ERR_STALE)
         return true;
     LOG(LEVEL_WARNING, "cannot measure a table's health", LOG_TEXT("warehouse", place->name.warehouse),
         LOG_TEXT("table", name_dotted(refresh->call.arena, &place->name, ON_TABLE)),
         LOG_TEXT("error", failure.message), LOG_TEXT("detail", failure.detail));
-    *retries = failure.kind == ERR_UNAVAILABLE || failure.kind == ERR_OVERLOADED;
     return health_is_damage(&failure) ||
-           store_keep_health_failure(fresh_db(refresh), place, failure.message, false, err);
+           store_keep_health_failure(fresh_db(refresh), place, failure.message,
+                                     !*retries && failure.kind != ERR_UNSUPPORTED, err);
 }
 
 static bool is_live_table(struct places found)

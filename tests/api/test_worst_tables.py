@@ -45,6 +45,7 @@ def test_damaged_tables_lead_and_the_rest_follow_by_score(warehouse, namespace):
     figures = {k: v for k, v in bad.health().ok().items() if k not in ("commits", "scans", "worst-partitions")}
     assert listed[1] == figures | {"namespace": ["sales", "eu"], "table": "bad", "current": True}
     assert paged(warehouse, 3) == [listed[:3], listed[3:]]
+    assert warehouse.client.get(f"{warehouse.management_path}/health?pageSize=2").ok()["tables"] == listed[:2]
 
 
 def test_the_listing_follows_renames_drops_and_commits_at_once(warehouse, namespace):

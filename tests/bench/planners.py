@@ -94,9 +94,11 @@ class Replica:
 
 @contextmanager
 def new_replica(first, warehouse, token):
-    """It has its default settings. It has seen the caller, and none of the tables."""
+    """Its cache, like Java's, holds the whole table. It has seen the caller, and none of the tables."""
     with (
-        Serac.serve(first.settings["database_url"], file_roots=first.settings["file_roots"]) as server,
+        Serac.serve(
+            first.settings["database_url"], file_roots=first.settings["file_roots"], manifest_cache_mb=320
+        ) as server,
         closing(http.client.HTTPConnection(urlsplit(server.url).netloc, timeout=120)) as connection,
     ):
         replica = Replica(server, connection, warehouse, token)

@@ -130,3 +130,17 @@ def test_a_table_stops_growing_while_it_can_still_shrink(server, database, tmp_p
         table.via(tiny).commit(set_properties({"a": "b"})).fails(500, containing="memory_mb")
     with Serac.serve(database, file_roots=tmp_path, memory_mb=MEMORY_MB, cache_mb=0) as cold:
         table.via(cold).commit(update("remove-snapshots", snapshot_ids=[1])).ok()
+
+
+def test_a_table_over_the_limit_can_shrink_in_steps(server, database, tmp_path, namespace):
+    table = large_table(server, namespace, "t", 12)
+    with Serac.serve(database, file_roots=tmp_path, memory_mb=110) as smaller:
+        table.via(smaller).commit(set_properties({"a": "b"})).fails(400, containing="raise memory_mb")
+        table.via(smaller).commit(update("remove-snapshots", snapshot_ids=[1])).ok()
+        assert len(table.load().body) > 11 * MEGABYTE
+
+
+def test_a_registered_file_too_large_to_parse_still_loads(server, database, tmp_path, namespace):
+    table = large_table(server, namespace, "t", 12)
+    with Serac.serve(database, file_roots=tmp_path, memory_mb=48) as smaller:
+        assert table.via(smaller).snapshot_ids() == table.snapshot_ids()

@@ -96,7 +96,7 @@ static bool try_part(const struct trial *trial, struct error *err)
                             trial->inside.path,
                             "uploads=",
                             bytes_of(""),
-                            "application/octet-stream",
+                            .content_type = "application/octet-stream",
                             .kms_key = trial->s3.kms_key,
                             .result_name = "InitiateMultipartUploadResult"};
 

@@ -112,13 +112,14 @@ def number_first_partition_fields(case):
 
 @rule("partition-field-ids")
 def number_added_partition_fields(case):
-    updates = case.updates("add-spec", "upgrade-format-version")
+    updates = case.updates("add-spec", "remove-partition-specs", "upgrade-format-version")
     first_version = next((update["format-version"] for update in updates if "format-version" in update), 2)
     version = case.base.get("format-version", first_version)
     last_id = case.base.get("last-partition-id", 999)
     specs = list(case.base.get("partition-specs", ()))
     for update in updates:
         version = max(version, update.get("format-version", 0))
+        specs = [spec for spec in specs if spec.get("spec-id") not in update.get("spec-ids", ())]
         if "spec" not in update:
             continue
         fields = update["spec"]["fields"]
@@ -131,7 +132,7 @@ def number_added_partition_fields(case):
                 highest += source_and_transform(field) not in known
                 field["field-id"] = known.get(source_and_transform(field), highest)
         if spec_content(update["spec"]) not in map(spec_content, specs):
-            specs.append(update["spec"])
+            specs.append(update["spec"] | {"spec-id": max((spec["spec-id"] for spec in specs), default=-1) + 1})
             last_id = max([last_id, *(field["field-id"] for field in fields)])
 
 

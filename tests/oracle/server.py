@@ -34,6 +34,10 @@ class Server:
             return expected
 
         reply = self._send(step)
+        if step.verb == "stage" and reply.status == 404:
+            # Without its requirement it is a commit to a table that does not exist.
+            assert not expected.accepted and '"assert-create"' not in step.text, (reply, step)
+            return expected
         if not expected.accepted:
             # An engine would delete the files of a snapshot that is in the table, if told that it was refused.
             status = 500 if step.verb == "commit" and repeats_a_snapshot(step) and reply.status == 500 else None

@@ -32,8 +32,8 @@ def repeated(schema, record, per_block, blocks):
     return avro.header(schema, "deflate") + avro.block(per_block, avro.CODECS["deflate"](record * per_block)) * blocks
 
 
-def many(writer, file):
-    content = repeated(SCHEMA, avro.encode(SCHEMA, entry(file)), 1, 250)
+def many(writer, file, count=250):
+    content = repeated(SCHEMA, avro.encode(SCHEMA, entry(file)), 1, count)
     return {"path": writer.store(content), "spec": 0, "content": int("content" in file)}
 
 
@@ -44,10 +44,10 @@ def eventually(table, is_expected, **request):
 
 def test_a_page_ends_among_files_that_are_slow_to_rule_out(table, hasty):
     writer = Writer(table)
-    writer.commit(many(writer, data_file("a", bounds=WIDE_BOUNDS)))
-    page = eventually(table.via(hasty), lambda reply: reply.status == 200, filter=any_of("id", range(2, 1000))).ok()
+    writer.commit(many(writer, data_file("a", bounds=WIDE_BOUNDS), 40))
+    page = eventually(table.via(hasty), lambda reply: reply.status == 200, filter=any_of("id", range(2, 6000))).ok()
     assert page["file-scan-tasks"] == []
-    assert 0 < int(page["plan-tasks"][0].split(".")[3]) < 250
+    assert 0 < int(page["plan-tasks"][0].split(".")[3]) < 40
 
 
 def test_a_page_ends_among_manifests_that_are_slow_to_rule_out(namespace, hasty):

@@ -207,9 +207,10 @@ static void linger(struct MHD_Connection *connection)
 {
     struct pollfd client = {.fd = socket_of(connection), .events = POLLIN};
     struct deadline deadline = deadline_in_ms(LINGER_MS);
+    char dropped[16384];
 
     while (!deadline_passed(deadline) && poll(&client, 1, deadline_left_ms(deadline)) > 0 &&
-           recv(client.fd, NULL, SKIPPED_BODY_BYTES, MSG_TRUNC) > 0)
+           recv(client.fd, dropped, sizeof dropped, MSG_TRUNC) > 0)
         continue;
 }
 

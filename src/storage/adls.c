@@ -2,6 +2,7 @@
 #include "storage/adls.h"
 
 #include <string.h>
+#include <time.h>
 
 #include "base/json.h"
 #include "storage/fan_out.h"
@@ -13,7 +14,7 @@
 #define DIRECTORY_REMOVAL_MS 10000
 
 struct listing {
-    struct strings *files;
+    struct storage_page *page;
     struct strings directories; /* only a hierarchical namespace lists them */
     const char *marker;         /* NULL before the first page and after the last */
 };
@@ -71,6 +72,18 @@ static const char *name_of(struct arena *arena, const struct xml *blob)
                                                               : name->text;
 }
 
+/* Azure's times are RFC 1123's. */
+static struct storage_facts facts_of(const struct xml *properties)
+{
+    struct storage_facts facts = facts_parse(xml_text(properties, "Content-Length"), NULL);
+    const char *modified = xml_text(properties, "Last-Modified");
+    struct tm parts = {0};
+
+    if (modified && text_equal(strptime(modified, "%a, %d %b %Y %H:%M:%S", &parts), " GMT"))
+        facts.modified_ms = (int64_t)timegm(&parts) * 1000;
+    return facts;
+}
+
 /* False if the reply cannot be trusted: its files are about to be deleted. */
 static bool read_listing(const struct xml *result, struct arena *arena, const char *directory,
                          const char *prefix, size_t limit, struct listing *listing)
@@ -81,12 +94,18 @@ static bool read_listing(const struct xml *result, struct arena *arena, const ch
     listing->directories = (struct strings){arena_array(arena, const char *, limit), 0};
     for (const struct xml *blob = xml_child(blobs, "Blob"); blob; blob = xml_next(blob, "Blob")) {
         const char *name = name_of(arena, blob);
-        bool is_directory = text_equal(xml_text(xml_child(blob, "Properties"), "ResourceType"), "directory");
-        struct strings *list = is_directory ? &listing->directories : listing->files;
+        const struct xml *properties = xml_child(blob, "Properties");
+        bool is_directory = text_equal(xml_text(properties, "ResourceType"), "directory");
+        struct strings *list = is_directory ? &listing->directories : &listing->page->files;
 
         if (!name || !text_starts_with(name, prefix) || list->count == limit)
             return false;
-        list->items[list->count++] = location_join(arena, directory, name + strlen(prefix));
+
+        const char *location = location_join(arena, directory, name + strlen(prefix));
+        if (is_directory)
+            list->items[list->count++] = location;
+        else
+            page_add(listing->page, location, facts_of(properties));
     }
     if (!blobs || text_equal(marker, listing->marker))
         return false;
@@ -127,7 +146,7 @@ static bool adls_list(const struct storage *storage, struct arena *arena, const 
                       const char *cursor, size_t limit, struct storage_page *page, struct deadline deadline,
                       struct error *err)
 {
-    struct listing listing = {&page->files, .marker = cursor};
+    struct listing listing = {page, .marker = cursor};
 
     /* A page can be empty, or hold only directories, and still have a next: it must not pass for no files. */
     do {
@@ -181,12 +200,12 @@ static json_t *find_directories(const struct storage *storage, struct arena *are
                                 struct deadline deadline)
 {
     json_t *levels = arena_json(arena, json_pack("[[s]]", top));
-    struct strings files = {arena_array(arena, const char *, STORAGE_PAGE_FILES), 0};
-    struct listing listing = {&files};
+    struct storage_page page = page_with_room(arena, STORAGE_PAGE_FILES);
+    struct listing listing = {&page};
     struct error ignored = {0};
 
     do {
-        files.count = 0;
+        page.files.count = 0;
         if (!list_once(storage, arena, top, STORAGE_PAGE_FILES, &listing, deadline, &ignored))
             break;
         for (size_t i = 0; i < listing.directories.count; i++) {

@@ -1,6 +1,7 @@
 /* What a driver implements. storage.c has checked each location's scheme, and the counts, before a call. */
 #pragma once
 
+#include "storage/page.h"
 #include "storage/signing.h"
 
 /* The first member of each driver's own struct. */
@@ -40,6 +41,8 @@ struct storage_driver {
                          struct error *err);
 
     /* Optional. */
+    bool (*walk)(const struct storage *storage, const char *directory, int64_t page_ms,
+                 storage_visitor *visit, void *context, struct error *err); /* where a cursor is slow */
     bool (*confirm)(const struct storage *storage, const char *file, struct error *err);
     void (*remove_empty_directories)(const struct storage *storage, const char *directory);
     json_t *(*client_config)(const struct storage *storage);

@@ -278,19 +278,35 @@ static bool file_confirm(const struct storage *storage, const char *location, st
     return open_place(storage, location, REACH_ONE, false, &place, err) && fail_errno(err, cause);
 }
 
+/* Leaves `directory` at -1 if there is none. */
+static bool open_tree(const struct storage *storage, const char *location, int *directory, struct error *err)
+{
+    PLACE_AUTO place = NO_PLACE;
+    struct error cause = {0};
+
+    if (open_place(storage, location, REACH_TREE, false, &place, &cause))
+        *directory = open_directory(place.parent, place.name, false, &cause);
+    return *directory >= 0 || forgive_missing(&cause, err);
+}
+
 static bool file_list(const struct storage *storage, struct arena *arena, const char *location,
                       const char *cursor, size_t limit, struct storage_page *page, struct deadline deadline,
                       struct error *err)
 {
-    PLACE_AUTO place = NO_PLACE;
     DESCRIPTOR_AUTO directory = -1;
-    struct error cause = {0};
 
-    if (check_deadline(deadline, &cause) && open_place(storage, location, REACH_TREE, false, &place, &cause))
-        directory = open_directory(place.parent, place.name, false, &cause);
-    if (directory < 0)
-        return forgive_missing(&cause, err);
-    return file_tree_list(directory, location, arena, cursor, limit, page, deadline, err);
+    return check_deadline(deadline, err) && open_tree(storage, location, &directory, err) &&
+           (directory < 0 || file_tree_list(directory, location, arena, cursor, limit, page, deadline, err));
+}
+
+static bool file_walk(const struct storage *storage, const char *location, int64_t page_ms,
+                      storage_visitor *visit, void *context, struct error *err)
+{
+    DESCRIPTOR_AUTO directory = -1;
+
+    if (!open_tree(storage, location, &directory, err))
+        return fail_within(err, "Cannot list %.400s", location);
+    return directory < 0 || file_tree_walk(directory, location, page_ms, visit, context, err);
 }
 
 static bool delete_one(const struct storage *storage, const char *location, struct error *err)
@@ -340,6 +356,7 @@ const struct storage_driver file_driver = {
     .write = file_write,
     .list = file_list,
     .delete_files = file_delete,
+    .walk = file_walk,
     .confirm = file_confirm,
     .remove_empty_directories = file_remove_empty_directories,
 };

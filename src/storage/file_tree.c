@@ -1,6 +1,7 @@
 /*
- * Files are listed depth first, each directory in order of name, and a cursor is the last file's path. Unlike
- * a position from telldir, that survives deletions on every file system.
+ * A page lists files depth first, each directory in order of name, and its cursor is the last file's path.
+ * Unlike a position from telldir, that survives deletions on every file system, but each page must read its
+ * directories anew. A walk keeps them open instead, and so reads each once.
  */
 #include "storage/file_tree.h"
 
@@ -9,9 +10,11 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "storage/page.h"
 
 #define BATCH_NAMES ((size_t)STORAGE_PAGE_FILES + 2)
 
@@ -116,6 +119,41 @@ static bool batch_fill(struct batch *batch, int directory, const char *after)
     return true;
 }
 
+/* What a name in a directory stands for. It is neither a directory nor a file if it has gone. */
+struct entry {
+    int directory; /* open, or -1 */
+    bool is_file;
+    struct storage_facts facts;
+};
+
+static void entry_close(struct entry *entry)
+{
+    descriptor_close(&entry->directory);
+}
+
+#define ENTRY_AUTO CLEANUP(entry_close) struct entry
+
+/* Sets errno on failure. */
+static bool entry_open(int parent, const char *name, struct entry *entry)
+{
+    struct stat status;
+    int64_t modified_ms;
+
+    *entry = (struct entry){.directory = -1};
+    if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        return errno == ENOENT;
+    if (S_ISDIR(status.st_mode)) {
+        entry->directory = file_tree_open(parent, name);
+        return entry->directory >= 0 || errno == ENOENT;
+    }
+    if (__builtin_mul_overflow(status.st_mtim.tv_sec, 1000, &modified_ms) ||
+        __builtin_add_overflow(modified_ms, status.st_mtim.tv_nsec / 1000000, &modified_ms))
+        modified_ms = INT64_MAX;
+    entry->is_file = true;
+    entry->facts = (struct storage_facts){status.st_size, modified_ms};
+    return true;
+}
+
 static bool list_directory(struct listing *listing, int directory, const char *location,
                            struct strings resume, int depth, struct error *err);
 
@@ -123,24 +161,20 @@ static bool list_directory(struct listing *listing, int directory, const char *l
 static bool list_entry(struct listing *listing, int parent, const char *parent_location, const char *name,
                        struct strings resume, int depth, struct error *err)
 {
-    struct strings *files = &listing->page->files;
-    DESCRIPTOR_AUTO directory = file_tree_open(parent, name);
-    int cause = directory < 0 ? errno : 0;
+    ENTRY_AUTO entry = {.directory = -1};
     BUFFER_AUTO location = {0};
 
     buffer_printf(&location, "%s/%s", parent_location, name);
     if (deadline_passed(listing->deadline))
         return fail(err, ERR_OVERLOADED, "the deadline passed");
-    if (!cause)
-        return list_directory(listing, directory, buffer_text(&location), resume, depth + 1, err);
-    if (cause == ENOENT)
-        return true;
-    if (cause != ENOTDIR && cause != ELOOP)
-        return fail(err, ERR_UNAVAILABLE, "%s: %s", buffer_text(&location), strerror(cause));
-    if (files->count == listing->limit)
+    if (!entry_open(parent, name, &entry))
+        return fail(err, ERR_UNAVAILABLE, "%s: %s", buffer_text(&location), strerror(errno));
+    if (entry.directory >= 0)
+        return list_directory(listing, entry.directory, buffer_text(&location), resume, depth + 1, err);
+    if (entry.is_file && listing->page->files.count == listing->limit)
         listing->more = true;
-    else
-        files->items[files->count++] = arena_strdup(listing->arena, buffer_text(&location));
+    else if (entry.is_file)
+        page_add(listing->page, arena_strdup(listing->arena, buffer_text(&location)), entry.facts);
     return true;
 }
 
@@ -191,6 +225,80 @@ bool file_tree_list(int directory, const char *location, struct arena *arena, co
         page->cursor = buffer_text(next);
     }
     return true;
+}
+
+struct walk {
+    int64_t page_ms;
+    storage_visitor *visit;
+    void *context;
+    struct arena *arena; /* holds the page */
+    struct storage_page page;
+    struct deadline page_due;
+};
+
+static void walk_release(struct walk *walk)
+{
+    arena_free(walk->arena);
+}
+
+static void start_page(struct walk *walk)
+{
+    walk_release(walk);
+    walk->arena = arena_new();
+    walk->page = page_with_room(walk->arena, STORAGE_PAGE_FILES);
+    walk->page_due = deadline_in_ms(walk->page_ms);
+}
+
+/* A page that is due goes out as it is, since empty directories can take any time. */
+static bool turn_page(struct walk *walk, struct error *err)
+{
+    if (walk->page.files.count < STORAGE_PAGE_FILES && !deadline_passed(walk->page_due))
+        return true;
+    if (!walk->visit(&walk->page, walk->context, err))
+        return false;
+    start_page(walk);
+    return true;
+}
+
+static bool fail_to_list(const char *location, struct error *err)
+{
+    return fail(err, ERR_UNAVAILABLE, "Cannot list %.400s: %s", location, strerror(errno));
+}
+
+static bool walk_directory(struct walk *walk, int directory, const char *location, int depth,
+                           struct error *err)
+{
+    CLEANUP(stream_close) DIR *stream = stream_open(directory);
+    const struct dirent *found;
+    BUFFER_AUTO below = {0};
+
+    if (depth > FILE_TREE_MAX_DEPTH)
+        return fail(err, ERR_BAD_REQUEST, "Cannot list %.400s: directories nest more than %d deep", location,
+                    FILE_TREE_MAX_DEPTH);
+    while (stream && (found = stream_next(stream))) {
+        ENTRY_AUTO entry = {.directory = -1};
+
+        buffer_clear(&below);
+        buffer_printf(&below, "%s/%s", location, found->d_name);
+        if (!entry_open(directory, found->d_name, &entry))
+            return fail_to_list(buffer_text(&below), err);
+        if (entry.is_file)
+            page_add(&walk->page, arena_strdup(walk->arena, buffer_text(&below)), entry.facts);
+        if (!turn_page(walk, err) ||
+            (entry.directory >= 0 &&
+             !walk_directory(walk, entry.directory, buffer_text(&below), depth + 1, err)))
+            return false;
+    }
+    return errno == 0 || errno == ENOENT || fail_to_list(location, err);
+}
+
+bool file_tree_walk(int directory, const char *location, int64_t page_ms, storage_visitor *visit,
+                    void *context, struct error *err)
+{
+    CLEANUP(walk_release) struct walk walk = {page_ms, visit, context};
+
+    start_page(&walk);
+    return walk_directory(&walk, directory, location, 0, err) && visit(&walk.page, context, err);
 }
 
 static void prune(int directory, int depth)

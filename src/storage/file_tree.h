@@ -16,5 +16,9 @@ MUST_CHECK bool file_tree_list(int directory, const char *location, struct arena
                                size_t limit, struct storage_page *page, struct deadline deadline,
                                struct error *err);
 
+/* storage_walk, likewise. */
+MUST_CHECK bool file_tree_walk(int directory, const char *location, int64_t page_ms, storage_visitor *visit,
+                               void *context, struct error *err);
+
 /* Removes the empty directories below `directory`. */
 void file_tree_prune(int directory);

@@ -117,11 +117,13 @@ static bool read_listing(const json_t *listing, struct arena *arena, const char 
     if ((items && !json_is_array(items)) || json_array_size(items) > limit)
         return false;
     for (size_t i = 0; i < json_array_size(items); i++) {
-        const char *name = field_text(json_array_get(items, i), "name");
+        const json_t *item = json_array_get(items, i);
+        const char *name = field_text(item, "name");
 
         if (!name || !text_starts_with(name, prefix))
             return false;
-        page->files.items[page->files.count++] = arena_printf(arena, "gs://%s/%s", bucket, name);
+        page_add(page, arena_printf(arena, "gs://%s/%s", bucket, name),
+                 facts_parse(field_text(item, "size"), field_text(item, "updated")));
     }
     page->cursor = token && *token ? arena_strdup(arena, token) : NULL;
     return token || !field_get(listing, "nextPageToken");
@@ -136,8 +138,9 @@ static bool list_once(const struct storage *storage, struct arena *arena, const 
     const char *prefix = *parts.path ? arena_printf(scratch, "%s/", parts.path) : "";
     BUFFER_AUTO target = {0};
 
-    buffer_printf(&target, "/storage/v1/b/%s/o?fields=kind,nextPageToken,items/name&maxResults=%zu&prefix=",
-                  parts.bucket, limit);
+    buffer_printf(&target, "/storage/v1/b/%s/o?fields=kind,nextPageToken,items(name,size,updated)",
+                  parts.bucket);
+    buffer_printf(&target, "&maxResults=%zu&prefix=", limit);
     buffer_add_url_encoded(&target, prefix, "");
     if (cursor) {
         buffer_add(&target, "&pageToken=");

@@ -101,7 +101,8 @@ static bool read_listing(const struct s3_call *call, struct arena *arena, const 
             key = text_url_decode(arena, key, true);
         if (!key || !text_starts_with(key, prefix) || page->files.count == limit)
             return false;
-        page->files.items[page->files.count++] = arena_printf(arena, "s3://%s/%s", call->bucket, key);
+        page_add(page, arena_printf(arena, "s3://%s/%s", call->bucket, key),
+                 facts_parse(xml_text(item, "Size"), xml_text(item, "LastModified")));
     }
     page->cursor = text_equal(truncated, "true") && token && *token ? arena_strdup(arena, token) : NULL;
     return page->cursor || text_equal(truncated, "false");

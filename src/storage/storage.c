@@ -156,12 +156,34 @@ bool storage_list(const struct storage *storage, struct arena *arena, const char
     int64_t started_us = clock_monotonic_us();
 
     limit = MIN(MAX(limit, 1), STORAGE_PAGE_FILES);
-    *page = (struct storage_page){.files.items = arena_array(arena, const char *, limit)};
+    *page = page_with_room(arena, limit);
     return check_scheme(storage, directory, err) &&
            (count_call(storage, "list", started_us,
                        storage->driver->list(storage, arena, directory, cursor, limit, page, deadline, err),
                        err) ||
             fail_within(err, "Cannot list %.400s", directory));
+}
+
+bool storage_walk(const struct storage *storage, const char *directory, int64_t page_ms,
+                  storage_visitor *visit, void *context, struct error *err)
+{
+    ARENA_AUTO *holding_cursor = NULL;
+    struct storage_page page = {0};
+
+    if (storage->driver->walk)
+        return check_scheme(storage, directory, err) &&
+               storage->driver->walk(storage, directory, page_ms, visit, context, err);
+    do {
+        struct arena *arena = arena_new();
+        bool listed = storage_list(storage, arena, directory, page.cursor, STORAGE_PAGE_FILES, &page,
+                                   deadline_in_ms(page_ms), err);
+
+        arena_free(holding_cursor);
+        holding_cursor = arena;
+        if (!listed || !visit(&page, context, err))
+            return false;
+    } while (page.cursor);
+    return true;
 }
 
 bool storage_delete(const struct storage *storage, struct strings files, struct deadline deadline,

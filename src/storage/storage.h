@@ -57,9 +57,15 @@ bool storage_confirms(const struct storage *storage);
 /* Before a cached file is served: on such a store, fails if it has gone. */
 MUST_CHECK bool storage_confirm(const struct storage *storage, const char *file, struct error *err);
 
+struct storage_facts {
+    int64_t size;        /* 0 if the store does not say */
+    int64_t modified_ms; /* INT64_MAX if the store does not say, so that the file never looks old */
+};
+
 struct storage_page {
     struct strings files; /* each begins with the directory and a slash, and is fit for storage_delete */
-    const char *cursor;   /* NULL on the last page; one before it may have no files */
+    const struct storage_facts *facts; /* one for each file */
+    const char *cursor;                /* NULL on the last page; one before it may have no files */
 };
 
 /*
@@ -69,6 +75,16 @@ struct storage_page {
 MUST_CHECK bool storage_list(const struct storage *storage, struct arena *arena, const char *directory,
                              const char *cursor, size_t limit, struct storage_page *page,
                              struct deadline deadline, struct error *err);
+
+/* The page may be empty, and lasts only for the call. False ends the walk. */
+typedef bool storage_visitor(const struct storage_page *page, void *context, struct error *err);
+
+/*
+ * Every page of a directory, in no order, in linear time and constant memory. Each has `page_ms` to arrive.
+ * The visitor may delete its files.
+ */
+MUST_CHECK bool storage_walk(const struct storage *storage, const char *directory, int64_t page_ms,
+                             storage_visitor *visit, void *context, struct error *err);
 
 /* Deletes up to STORAGE_PAGE_FILES files of one bucket. Missing ones are no error. */
 MUST_CHECK bool storage_delete(const struct storage *storage, struct strings files, struct deadline deadline,

@@ -27,6 +27,7 @@ struct entry {
     const char *name; /* NULL at the end; lasts until the next entry is read */
     bool is_directory;
     bool is_empty;
+    struct storage_facts facts;
 };
 
 static void reader_release(struct reader *reader)
@@ -86,8 +87,11 @@ static bool read_entry(struct reader *reader, struct entry *entry, struct deadli
     reader->after = name;
     reader->is_file = !*name;
     if (*name)
-        *entry = (struct entry){name, text_equal(field_text(status, "type"), "DIRECTORY"),
-                                json_is_integer(children) && json_integer_value(children) == 0};
+        *entry = (struct entry){name,
+                                text_equal(field_text(status, "type"), "DIRECTORY"),
+                                json_is_integer(children) && json_integer_value(children) == 0,
+                                {json_integer_value(field_get(status, "length")),
+                                 json_integer_value(field_get(status, "modificationTime"))}};
     return true;
 }
 
@@ -126,7 +130,6 @@ static bool list_below(struct listing *listing, const char *path, struct strings
                        struct error *err)
 {
     READER_AUTO reader = {listing->hdfs, path, resume.count ? resume.items[0] : NULL};
-    struct strings *files = &listing->page->files;
 
     if (depth > MAX_DEPTH)
         return fail(err, ERR_BAD_REQUEST, "directories are nested more than %d deep", MAX_DEPTH);
@@ -145,7 +148,7 @@ static bool list_below(struct listing *listing, const char *path, struct strings
 
         const char *below = path_below(scratch, path, entry.name);
         if (!entry.is_directory)
-            files->items[files->count++] = location_of(listing, below);
+            page_add(listing->page, location_of(listing, below), entry.facts);
         else if (!entry.is_empty && !list_below(listing, below, (struct strings){0}, depth + 1, err))
             return false;
         if (listing->page->cursor)

@@ -72,6 +72,8 @@ static bool list_and_delete(const struct trial *trial, struct error *err)
         for (size_t i = 0; i < page.files.count; i++) {
             REQUIRE(text_starts_with(page.files.items[i], file_in(trial, "")), "%s is listed in %s",
                     page.files.items[i], trial->table);
+            REQUIRE(page.facts[i].size >= 0 && page.facts[i].modified_ms > 0, "%s has no size or time",
+                    page.files.items[i]);
             strings_add(trial->arena, &files, page.files.items[i]);
         }
     }

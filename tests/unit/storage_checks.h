@@ -49,6 +49,23 @@ static inline bool erase(const struct storage *storage, const char *file)
     return storage_delete(storage, STRINGS(file), PATIENT, ERR);
 }
 
+/* "SIZE@TIME" for each file of the first page, with "?" for no time; NULL on failure. */
+static inline const char *list_facts(const struct storage *storage, const char *directory)
+{
+    struct storage_page page;
+    struct strings facts = {0};
+
+    if (!storage_list(storage, test_arena(), directory, NULL, STORAGE_PAGE_FILES, &page, PATIENT, ERR))
+        return NULL;
+    for (size_t i = 0; i < page.files.count; i++) {
+        long long size = page.facts[i].size, time = page.facts[i].modified_ms;
+
+        strings_add(test_arena(), &facts,
+                    time == INT64_MAX ? TEXT("%lld@?", size) : TEXT("%lld@%lld", size, time));
+    }
+    return text_join(test_arena(), facts, " ");
+}
+
 /* The first page's files, one a line; NULL on failure. */
 static inline const char *list(const struct storage *storage, const char *directory)
 {

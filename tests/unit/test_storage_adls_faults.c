@@ -172,6 +172,20 @@ START_TEST(a_listing_passes_over_empty_pages_and_directories)
                "GET /lake?comp=list&marker=2%21a%26%3D&maxresults=1000&prefix=t%2F&restype=container ");
 }
 
+START_TEST(a_listing_gives_sizes_and_times_and_a_doubtful_time_is_never_old)
+{
+    struct script *azure = SCRIPT(listing(
+        FOLDER(
+            "t/a") "<Blob><Name>t/b</Name><Properties><Last-Modified>Mon, 12 Oct 2009 17:50:30 GMT</Last-Modified>"
+                   "<Content-Length>5000000000</Content-Length></Properties></Blob>"
+                   "<Blob><Name>t/c</Name><Properties><Last-Modified>Mon, 12 Oct 2009</Last-Modified>"
+                   "<Content-Length>1</Content-Length></Properties></Blob>"
+                   "<Blob><Name>t/d</Name></Blob>",
+        ""));
+
+    ck_assert_pstr_eq(list_facts(with_key(azure), LAKE "/t"), "5000000000@1255369830000 1@? 0@?");
+}
+
 START_TEST(a_listing_that_cannot_be_trusted_is_refused)
 {
     const struct storage *storage = with_key(
@@ -269,7 +283,9 @@ UNIT_MAIN("adls faults", throttling_and_cut_connections_pass, lasting_faults_end
           a_silent_account_costs_only_the_deadline, each_refusal_names_its_fix_at_once_without_azures_words,
           another_web_server_does_not_pass_for_azure, a_name_that_azure_would_read_as_another_is_not_sent,
           a_listed_name_that_serac_would_not_write_is_still_deleted,
-          a_listing_passes_over_empty_pages_and_directories, a_listing_that_cannot_be_trusted_is_refused,
-          a_directory_is_no_file, directories_go_deepest_first_and_files_stay,
-          a_token_is_kept_until_azure_refuses_it, entras_refusal_does_not_repeat_the_secret,
-          a_sas_is_not_advertised_beyond_its_delegation_key, without_a_good_delegation_key_nothing_is_vended)
+          a_listing_passes_over_empty_pages_and_directories,
+          a_listing_gives_sizes_and_times_and_a_doubtful_time_is_never_old,
+          a_listing_that_cannot_be_trusted_is_refused, a_directory_is_no_file,
+          directories_go_deepest_first_and_files_stay, a_token_is_kept_until_azure_refuses_it,
+          entras_refusal_does_not_repeat_the_secret, a_sas_is_not_advertised_beyond_its_delegation_key,
+          without_a_good_delegation_key_nothing_is_vended)

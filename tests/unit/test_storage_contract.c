@@ -110,7 +110,7 @@ START_TEST(a_listing_keeps_to_whole_segments)
 }
 
 /* Each of the files must be listed once. Returns the number of pages. */
-static size_t walk(struct strings files, size_t limit, bool deleting)
+static size_t page_through(struct strings files, size_t limit, bool deleting)
 {
     json_auto_t *unseen = json_object();
     struct storage_page page = {0};
@@ -140,9 +140,61 @@ START_TEST(pages_of_any_size_hold_each_file_once)
     for (size_t i = 0; i < files.count; i++)
         assert_ok(put(store, files.items[i], ""));
     for (size_t limit = 1; limit <= files.count + 1; limit++)
-        walk(files, limit, false);
-    walk(files, 2, true);
+        page_through(files, limit, false);
+    page_through(files, 2, true);
     ck_assert_pstr_eq(list(store, root), "");
+}
+
+/* Each file's content is its location, so that sizes differ. */
+static bool cross_off_and_delete(const struct storage_page *page, void *unseen, struct error *err)
+{
+    for (size_t i = 0; i < page->files.count; i++) {
+        ck_assert_msg(json_object_del(unseen, page->files.items[i]) == 0, "%s", page->files.items[i]);
+        ck_assert_int_eq(page->facts[i].size, (int64_t)strlen(page->files.items[i]));
+        ck_assert_int_gt(page->facts[i].modified_ms, clock_now_ms() - 3600000);
+        ck_assert_int_lt(page->facts[i].modified_ms, clock_now_ms() + 60000);
+    }
+    return storage_delete(store, page->files, PATIENT, err);
+}
+
+static void write_all(struct strings files)
+{
+    for (size_t i = 0; i < files.count; i++)
+        assert_ok(put(store, files.items[i], files.items[i]));
+}
+
+static void walk_and_delete(struct strings files)
+{
+    json_auto_t *unseen = json_object();
+
+    for (size_t i = 0; i < files.count; i++)
+        json_object_set(unseen, files.items[i], json_true());
+    assert_ok(storage_walk(store, root, deadline_left_ms(PATIENT), cross_off_and_delete, unseen, ERR));
+    ck_assert_uint_eq(json_object_size(unseen), 0);
+    ck_assert_pstr_eq(list(store, root), "");
+}
+
+START_TEST(a_walk_gives_each_files_size_and_time)
+{
+    open_store();
+    walk_and_delete((struct strings){0});
+
+    struct strings files = STRINGS(AT("a"), AT("b/c"), AT("b/d/e"), AT("b/d/é +%"), AT("last"));
+    write_all(files);
+    walk_and_delete(files);
+}
+
+static bool refuse(const struct storage_page *page UNUSED, void *context UNUSED, struct error *err)
+{
+    return fail(err, ERR_CONFLICT, "enough");
+}
+
+START_TEST(a_visitor_can_end_a_walk)
+{
+    open_store();
+    assert_ok(put(store, AT("a"), ""));
+    assert_fails(storage_walk(store, root, deadline_left_ms(PATIENT), refuse, NULL, ERR), ERR_CONFLICT,
+                 "enough");
 }
 
 START_TEST(full_pages_are_deleted_as_they_are_listed)
@@ -151,12 +203,11 @@ START_TEST(full_pages_are_deleted_as_they_are_listed)
 
     open_store();
     files.items = arena_array(test_arena(), const char *, files.count);
-    for (size_t i = 0; i < files.count; i++) {
+    for (size_t i = 0; i < files.count; i++)
         files.items[i] = TEXT("%s/data/%zu", root, i);
-        assert_ok(put(store, files.items[i], ""));
-    }
-    ck_assert_uint_eq(walk(files, STORAGE_PAGE_FILES, true), 3);
-    ck_assert_pstr_eq(list(store, root), "");
+    write_all(files);
+    ck_assert_uint_eq(page_through(files, STORAGE_PAGE_FILES, false), 3);
+    walk_and_delete(files);
 }
 
 START_TEST(a_delete_takes_only_its_files_and_forgives_missing_ones)
@@ -412,6 +463,8 @@ int main(void)
                              names_are_only_text,
                              a_listing_keeps_to_whole_segments,
                              pages_of_any_size_hold_each_file_once,
+                             a_walk_gives_each_files_size_and_time,
+                             a_visitor_can_end_a_walk,
                              a_delete_takes_only_its_files_and_forgives_missing_ones,
                              nothing_starts_after_the_deadline,
                              locations_that_the_store_cannot_hold_are_refused,

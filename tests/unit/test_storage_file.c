@@ -1,5 +1,6 @@
 /* What the file driver promises beyond the contract. */
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -154,6 +155,37 @@ START_TEST(a_file_moved_by_hand_is_noticed_and_empty_directories_go)
     ck_assert(exists("root") && !exists("root/t"));
 }
 
+START_TEST(a_listing_gives_a_links_own_size_and_time)
+{
+    const struct storage *store = open_store(NULL);
+    const struct timespec old[] = {{0}, {1255369830, 250000000}}, none[2] = {0};
+
+    assert_ok(put(store, AT("root/a"), "12345"));
+    ck_assert(symlink("a", PATH("root/b")) == 0 && utimensat(AT_FDCWD, PATH("root/a"), old, 0) == 0 &&
+              utimensat(AT_FDCWD, PATH("root/b"), none, AT_SYMLINK_NOFOLLOW) == 0);
+    ck_assert_pstr_eq(list_facts(store, AT("root")), "5@1255369830250 1@?");
+}
+
+static bool note_page(const struct storage_page *page, void *pages, struct error *err UNUSED)
+{
+    strings_add(test_arena(), pages, text_join(test_arena(), page->files, " "));
+    return true;
+}
+
+START_TEST(a_walk_follows_no_link_and_reports_in_even_without_a_file)
+{
+    const struct storage *store = open_store(NULL);
+    struct strings pages = {0};
+
+    ck_assert(mkdir(PATH("root/t"), 0700) == 0 && symlink(PATH("outside"), PATH("root/t/link")) == 0);
+    assert_ok(storage_walk(store, AT("root"), 0, note_page, &pages, ERR));
+    ck_assert_str_eq(text_join(test_arena(), pages, "|"), TEXT("|%s|", AT("root/t/link")));
+    assert_fails(storage_walk(store, AT("root/t/link"), 0, note_page, &pages, ERR), ERR_BAD_REQUEST,
+                 "symbolic link");
+    assert_fails(storage_walk(store, AT("outside"), 0, note_page, &pages, ERR), ERR_BAD_REQUEST,
+                 "file_roots");
+}
+
 START_TEST(there_are_no_credentials)
 {
     const struct storage *store = open_store(NULL);
@@ -171,4 +203,5 @@ UNIT_MAIN("file driver", a_write_syncs_the_file_and_every_new_entry,
           no_symbolic_link_is_followed, only_regular_files_are_read,
           nothing_outside_the_file_roots_is_touched, seracs_own_data_is_off_limits_but_for_a_root_inside_it,
           a_missing_file_root_is_an_outage, a_file_moved_by_hand_is_noticed_and_empty_directories_go,
-          there_are_no_credentials)
+          a_listing_gives_a_links_own_size_and_time,
+          a_walk_follows_no_link_and_reports_in_even_without_a_file, there_are_no_credentials)

@@ -206,6 +206,16 @@ START_TEST(an_empty_page_with_a_cursor_is_not_the_end)
     assert_contains(script_request(server, 1), "&prefix=t%2F&pageToken=a%2Bb%3D ");
 }
 
+START_TEST(a_listing_gives_sizes_and_times_and_a_doubtful_time_is_never_old)
+{
+    const struct storage *store = STORE(
+        listing("'items': [{'name': 't/a', 'size': '5000000000', 'updated': '2009-10-12T17:50:30.250Z'},"
+                "{'name': 't/b', 'size': '1', 'updated': 7}, {'name': 't/c'}]"));
+
+    ck_assert_pstr_eq(list_facts(store, "gs://lake/t"), "5000000000@1255369830250 1@? 0@?");
+    assert_contains(script_request(server, 0), ",items(name,size,updated)&");
+}
+
 START_TEST(a_listing_that_makes_no_sense_is_refused)
 {
     const struct strings replies =
@@ -380,6 +390,7 @@ UNIT_MAIN("gcs", throttling_and_cut_connections_are_retried,
           a_silent_store_holds_a_call_only_until_its_deadline,
           the_stores_words_are_only_for_the_log_and_never_hold_the_token, a_refused_token_is_renewed,
           a_write_counts_only_if_gcs_confirms_it, an_empty_page_with_a_cursor_is_not_the_end,
+          a_listing_gives_sizes_and_times_and_a_doubtful_time_is_never_old,
           a_listing_that_makes_no_sense_is_refused, a_batch_repeats_only_its_throttled_deletes,
           a_batch_fails_unless_every_file_has_gone, a_batch_has_at_most_a_hundred_deletes,
           a_credential_never_claims_to_outlast_its_source, seracs_own_token_is_never_vended,

@@ -163,6 +163,19 @@ START_TEST(an_empty_page_with_a_cursor_is_not_the_end)
     assert_contains(script_request(server, 1), "continuation-token=a%2Bb%3D&");
 }
 
+START_TEST(a_listing_gives_sizes_and_times_and_a_doubtful_time_is_never_old)
+{
+    const struct storage *store = STORE(listing(
+        LAST_PAGE
+        "<Contents><Key>t/a</Key><LastModified>2009-10-12T17:50:30.250Z</LastModified><Size>5000000000</Size></Contents>"
+        "<Contents><Key>t/b</Key><LastModified>0001-01-01T00:00:00Z</LastModified><Size>-1</Size></Contents>"
+        "<Contents><Key>t/c</Key><LastModified>2009-10-12</LastModified><Size>1</Size></Contents>"
+        "<Contents><Key>t/d</Key><LastModified>12:00</LastModified><Size>x</Size></Contents>"
+        "<Contents><Key>t/e</Key></Contents>"));
+
+    ck_assert_pstr_eq(list_facts(store, "s3://lake/t"), "5000000000@1255369830250 0@? 1@? 0@? 0@?");
+}
+
 START_TEST(a_doubtful_listing_is_refused)
 {
     const struct strings replies =
@@ -247,6 +260,7 @@ UNIT_MAIN("s3 faults", passing_faults_are_retried,
           no_field_of_a_refusal_carries_the_secret_to_the_caller, a_silent_store_ends_at_the_deadline,
           a_redirect_is_not_followed, a_web_page_is_not_a_stored_file,
           the_bucket_goes_in_the_host_or_the_path, an_empty_page_with_a_cursor_is_not_the_end,
-          a_doubtful_listing_is_refused, a_batch_delete_fails_if_any_file_was_kept,
+          a_listing_gives_sizes_and_times_and_a_doubtful_time_is_never_old, a_doubtful_listing_is_refused,
+          a_batch_delete_fails_if_any_file_was_kept,
           a_credential_comes_from_the_sts_endpoint_with_the_advertised_lifetime,
           no_expiry_is_advertised_beyond_the_real_one, the_probe_names_the_step_that_failed_and_cleans_up)

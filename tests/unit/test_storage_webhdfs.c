@@ -345,6 +345,17 @@ START_TEST(a_page_that_is_out_of_time_moves_on_even_without_a_file)
     assert_contains(script_request(name_node, 3), "/lake?op=LISTSTATUS_BATCH&startafter=a&");
 }
 
+START_TEST(a_listing_gives_sizes_and_times_and_a_doubtful_time_is_never_old)
+{
+    struct script *name_node = SCRIPT(
+        batch("{'pathSuffix': 'a', 'type': 'FILE', 'length': 5000000000, 'modificationTime': 1255369830250},"
+              "{'pathSuffix': 'b', 'type': 'FILE', 'length': 1, 'modificationTime': '7'},"
+              "{'pathSuffix': 'c', 'type': 'FILE'}",
+              0));
+
+    ck_assert_pstr_eq(list_facts(open_at(name_node->url), ROOT), "5000000000@1255369830250 1@? 0@?");
+}
+
 START_TEST(a_senseless_listing_is_never_taken_for_an_empty_one)
 {
     const struct strings replies =
@@ -402,6 +413,7 @@ int main(void)
         a_hung_name_node_costs_only_one_call_its_deadline,
         a_listing_follows_batches_and_skips_empty_directories,
         a_page_that_is_out_of_time_moves_on_even_without_a_file,
+        a_listing_gives_sizes_and_times_and_a_doubtful_time_is_never_old,
         a_senseless_listing_is_never_taken_for_an_empty_one,
         tidying_never_deletes_a_file,
         a_silent_kdc_does_not_outlast_the_deadline};

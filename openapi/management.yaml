@@ -183,6 +183,267 @@ paths:
         "500": {$ref: "common.yaml#/components/responses/Unknown"}
         "503": {$ref: "common.yaml#/components/responses/Unavailable"}
 
+
+  /management/v1/warehouses/{name}/namespaces/{namespace}/tables/{table}/jobs:
+    parameters:
+      - $ref: "#/components/parameters/name"
+      - $ref: "common.yaml#/components/parameters/namespace"
+      - $ref: "common.yaml#/components/parameters/table"
+    get:
+      operationId: listTableJobs
+      summary: List a table's jobs
+      parameters:
+        - $ref: "#/components/parameters/state"
+        - $ref: "#/components/parameters/jobType"
+        - $ref: "common.yaml#/components/parameters/pageToken"
+        - $ref: "common.yaml#/components/parameters/pageSize"
+      responses:
+        "200":
+          description: Jobs, newest first.
+          content: {application/json: {schema: {$ref: "maintenance.yaml#/components/schemas/JobList"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+        "503": {$ref: "common.yaml#/components/responses/Unavailable"}
+    post:
+      operationId: createJob
+      summary: Queue a maintenance job
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "maintenance.yaml#/components/schemas/JobRequest"}}}
+      responses:
+        "202":
+          description: The job.
+          content: {application/json: {schema: {$ref: "maintenance.yaml#/components/schemas/Job"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "409": {$ref: "common.yaml#/components/responses/Conflict"}
+        "413": {$ref: "common.yaml#/components/responses/TooLarge"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+
+  /management/v1/jobs/{id}/cancel:
+    parameters:
+      - $ref: "#/components/parameters/id"
+    post:
+      operationId: cancelJob
+      summary: Cancel a maintenance job
+      description: A running job stops at its next step. What it has done stays done.
+      responses:
+        "200":
+          description: The job.
+          content: {application/json: {schema: {$ref: "maintenance.yaml#/components/schemas/Job"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "409": {$ref: "common.yaml#/components/responses/Conflict"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+
+  /management/v1/warehouses/{name}/policy:
+    parameters:
+      - $ref: "#/components/parameters/name"
+    get:
+      operationId: getWarehousePolicy
+      summary: Read a warehouse's own maintenance policy
+      responses:
+        "200":
+          description: Empty if it has none.
+          content: {application/json: {schema: {$ref: "maintenance.yaml#/components/schemas/Policy"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+        "503": {$ref: "common.yaml#/components/responses/Unavailable"}
+    put:
+      operationId: putWarehousePolicy
+      summary: Set or replace a warehouse's maintenance policy
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "maintenance.yaml#/components/schemas/Policy"}}}
+      responses:
+        "200":
+          description: The policy as it is kept.
+          content: {application/json: {schema: {$ref: "maintenance.yaml#/components/schemas/Policy"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "413": {$ref: "common.yaml#/components/responses/TooLarge"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+    delete:
+      operationId: deleteWarehousePolicy
+      summary: Remove a warehouse's own maintenance policy
+      responses:
+        "204": {description: It has none now.}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+
+  /management/v1/warehouses/{name}/policy/effective:
+    parameters:
+      - $ref: "#/components/parameters/name"
+    get:
+      operationId: getEffectiveWarehousePolicy
+      summary: Read the policy that holds for a warehouse
+      responses:
+        "200":
+          description: Each field from the innermost policy that has it.
+          content: {application/json: {schema: {$ref: "maintenance.yaml#/components/schemas/EffectivePolicy"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+        "503": {$ref: "common.yaml#/components/responses/Unavailable"}
+
+  /management/v1/warehouses/{name}/namespaces/{namespace}/policy:
+    parameters:
+      - $ref: "#/components/parameters/name"
+      - $ref: "common.yaml#/components/parameters/namespace"
+    get:
+      operationId: getNamespacePolicy
+      summary: Read a namespace's own maintenance policy
+      responses:
+        "200":
+          description: Empty if it has none.
+          content: {application/json: {schema: {$ref: "maintenance.yaml#/components/schemas/Policy"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+        "503": {$ref: "common.yaml#/components/responses/Unavailable"}
+    put:
+      operationId: putNamespacePolicy
+      summary: Set or replace a namespace's maintenance policy
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "maintenance.yaml#/components/schemas/Policy"}}}
+      responses:
+        "200":
+          description: The policy as it is kept.
+          content: {application/json: {schema: {$ref: "maintenance.yaml#/components/schemas/Policy"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "413": {$ref: "common.yaml#/components/responses/TooLarge"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+    delete:
+      operationId: deleteNamespacePolicy
+      summary: Remove a namespace's own maintenance policy
+      responses:
+        "204": {description: It has none now.}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+
+  /management/v1/warehouses/{name}/namespaces/{namespace}/policy/effective:
+    parameters:
+      - $ref: "#/components/parameters/name"
+      - $ref: "common.yaml#/components/parameters/namespace"
+    get:
+      operationId: getEffectiveNamespacePolicy
+      summary: Read the policy that holds for a namespace
+      responses:
+        "200":
+          description: Each field from the innermost policy that has it.
+          content: {application/json: {schema: {$ref: "maintenance.yaml#/components/schemas/EffectivePolicy"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+        "503": {$ref: "common.yaml#/components/responses/Unavailable"}
+
+  /management/v1/warehouses/{name}/namespaces/{namespace}/tables/{table}/policy:
+    parameters:
+      - $ref: "#/components/parameters/name"
+      - $ref: "common.yaml#/components/parameters/namespace"
+      - $ref: "common.yaml#/components/parameters/table"
+    get:
+      operationId: getTablePolicy
+      summary: Read a table's own maintenance policy
+      responses:
+        "200":
+          description: Empty if it has none.
+          content: {application/json: {schema: {$ref: "maintenance.yaml#/components/schemas/Policy"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+        "503": {$ref: "common.yaml#/components/responses/Unavailable"}
+    put:
+      operationId: putTablePolicy
+      summary: Set or replace a table's maintenance policy
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "maintenance.yaml#/components/schemas/Policy"}}}
+      responses:
+        "200":
+          description: The policy as it is kept.
+          content: {application/json: {schema: {$ref: "maintenance.yaml#/components/schemas/Policy"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "413": {$ref: "common.yaml#/components/responses/TooLarge"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+    delete:
+      operationId: deleteTablePolicy
+      summary: Remove a table's own maintenance policy
+      responses:
+        "204": {description: It has none now.}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+
+  /management/v1/warehouses/{name}/namespaces/{namespace}/tables/{table}/policy/effective:
+    parameters:
+      - $ref: "#/components/parameters/name"
+      - $ref: "common.yaml#/components/parameters/namespace"
+      - $ref: "common.yaml#/components/parameters/table"
+    get:
+      operationId: getEffectiveTablePolicy
+      summary: Read the policy that holds for a table
+      responses:
+        "200":
+          description: Each field from the innermost policy that has it.
+          content: {application/json: {schema: {$ref: "maintenance.yaml#/components/schemas/EffectivePolicy"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+        "503": {$ref: "common.yaml#/components/responses/Unavailable"}
+
   /management/v1/jobs:
     get:
       operationId: listJobs
@@ -190,12 +451,13 @@ paths:
       parameters:
         - $ref: "#/components/parameters/warehouse"
         - $ref: "#/components/parameters/state"
+        - $ref: "#/components/parameters/jobType"
         - $ref: "common.yaml#/components/parameters/pageToken"
         - $ref: "common.yaml#/components/parameters/pageSize"
       responses:
         "200":
           description: Jobs, newest first.
-          content: {application/json: {schema: {$ref: "#/components/schemas/JobList"}}}
+          content: {application/json: {schema: {$ref: "maintenance.yaml#/components/schemas/JobList"}}}
         "400": {$ref: "common.yaml#/components/responses/Invalid"}
         "401": {$ref: "common.yaml#/components/responses/SignIn"}
         "403": {$ref: "common.yaml#/components/responses/Forbidden"}
@@ -213,7 +475,7 @@ paths:
       responses:
         "200":
           description: The job.
-          content: {application/json: {schema: {$ref: "#/components/schemas/Job"}}}
+          content: {application/json: {schema: {$ref: "maintenance.yaml#/components/schemas/Job"}}}
         "400": {$ref: "common.yaml#/components/responses/Invalid"}
         "401": {$ref: "common.yaml#/components/responses/SignIn"}
         "403": {$ref: "common.yaml#/components/responses/Forbidden"}
@@ -834,7 +1096,8 @@ components:
     name: {name: name, in: path, required: true, schema: {$ref: "#/components/schemas/WarehouseName"}}
     id: {name: id, in: path, required: true, schema: {type: string, format: uuid}}
     warehouse: {name: warehouse, in: query, schema: {$ref: "#/components/schemas/WarehouseName"}}
-    state: {name: state, in: query, schema: {$ref: "#/components/schemas/JobState"}}
+    state: {name: state, in: query, schema: {$ref: "maintenance.yaml#/components/schemas/JobState"}}
+    jobType: {name: type, in: query, schema: {$ref: "maintenance.yaml#/components/schemas/JobType"}}
     view: {name: view, in: path, required: true, schema: {$ref: "common.yaml#/components/schemas/Name"}}
     principal: {name: principal, in: path, required: true, schema: {$ref: "#/components/schemas/Subject"}}
     role: {name: role, in: path, required: true, schema: {$ref: "#/components/schemas/Subject"}}
@@ -979,36 +1242,6 @@ components:
         keytab: {$ref: "#/components/schemas/StorageSecret"}
         ca-certificate: {$ref: "#/components/schemas/CaCertificate"}
         delegation: {enum: [none]}
-
-    JobState: {enum: [queued, running, succeeded, failed, cancelled]}
-    Job:
-      type: object
-      required: [id, type, state, warehouse, namespace, table, created-at, run-after, attempts, deleted-files]
-      additionalProperties: false
-      properties:
-        id: {type: string, format: uuid}
-        type: {enum: [purge]}
-        state: {$ref: "#/components/schemas/JobState"}
-        warehouse: {$ref: "#/components/schemas/WarehouseName"}
-        namespace: {$ref: "common.yaml#/components/schemas/Namespace"}
-        table: {$ref: "common.yaml#/components/schemas/Name"}
-        created-at: {type: string, format: date-time}
-        run-after: {type: string, format: date-time}
-        finished-at: {type: string, format: date-time}
-        attempts: {type: integer, minimum: 0}
-        deleted-files: {type: integer, minimum: 0}
-        message:
-          description: >-
-            Why it failed or was cancelled. The purge of an adopted or shared table, or of one with
-            `gc.enabled=false`, is cancelled from the start.
-          type: string
-    JobList:
-      type: object
-      required: [jobs, next-page-token]
-      additionalProperties: false
-      properties:
-        jobs: {type: array, items: {$ref: "#/components/schemas/Job"}}
-        next-page-token: {$ref: "common.yaml#/components/schemas/NextPageToken"}
 
     Subject:
       $ref: "common.yaml#/components/schemas/Name"
@@ -1190,7 +1423,7 @@ components:
       properties:
         id: {type: string, description: Also a cursor.}
         time: {type: string, format: date-time}
-        kind: {type: string, pattern: "^(warehouse|namespace|table|view|function|principal|role|grant|owner)[.][a-z-]+$"}
+        kind: {type: string, pattern: "^(warehouse|namespace|table|view|function|principal|role|grant|owner|job|policy)[.][a-z-]+$"}
         caller: {$ref: "#/components/schemas/Subject"}
         engine: {$ref: "#/components/schemas/Subject"}
         change-id: {type: string, format: uuid, description: The same for all events of one transaction.}

@@ -65,6 +65,8 @@ static const struct {
     {"role", "created, deleted, member-added, member-removed"},
     {"grant", "added, revoked"},
     {"owner", "changed"},
+    {"job", "queued, succeeded, failed, cancelled"},
+    {"policy", "set, removed"},
 };
 
 /* A mistyped one would pass for a quiet catalog. */

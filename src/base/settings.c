@@ -52,6 +52,7 @@ static const struct setting general[] = {
     SETTING(request_timeout_seconds, number, "30", "deadline of a request", .min = 1, .max = 3600),
     SETTING(shutdown_timeout_seconds, number, "25", "how long a stop waits for requests", .min = 0,
             .max = 3600),
+    SETTING(max_jobs, number, "2", "maintenance jobs that this replica runs at once", .min = 0, .max = 64),
     SETTING(job_poll_seconds, number, "5", "how often to look for due jobs", .min = 1, .max = 3600),
     SETTING(shutdown_delay_seconds, number, "0", "how long a stop is unready but still serves", .min = 0,
             .max = 3600),

@@ -43,6 +43,7 @@ struct settings {
     int64_t max_connections;
     int64_t request_timeout_seconds;
     int64_t shutdown_timeout_seconds;
+    int64_t max_jobs;
     int64_t job_poll_seconds;
     int64_t shutdown_delay_seconds;
     int64_t memory_mb;           /* 0 means no limit */

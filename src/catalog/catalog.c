@@ -39,7 +39,9 @@ struct catalog *catalog_new(const struct settings *settings, const char *own_dat
     };
     cache_overflow_into(catalog->metadata, catalog->request_memory);
     cache_overflow_into(catalog->manifests, catalog->request_memory);
+    sem_init(&catalog->purge_queued, false, 0);
     sem_init(&catalog->job_queued, false, 0);
+    sem_init(&catalog->policy_changed, false, 0);
     return catalog;
 }
 
@@ -47,7 +49,9 @@ void catalog_free(struct catalog *catalog)
 {
     if (!catalog)
         return;
+    sem_destroy(&catalog->policy_changed);
     sem_destroy(&catalog->job_queued);
+    sem_destroy(&catalog->purge_queued);
     admission_free(catalog->admission);
     plan_slots_free(catalog->plan_slots);
     scan_counts_free(catalog->scan_counts);

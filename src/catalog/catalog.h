@@ -29,7 +29,11 @@ struct catalog {
     struct admission *admission;
     struct plan_slots *plan_slots;
     struct scan_counts *scan_counts;
-    sem_t job_queued; /* spares this replica's runner the wait for its next poll */
+
+    /* These spare this replica's threads the wait for their next poll. */
+    sem_t purge_queued;
+    sem_t job_queued;
+    sem_t policy_changed;
 };
 
 /* Opens no connection. The arguments must outlive it. `own_data` is as in struct storage_policy. */
@@ -53,7 +57,8 @@ struct call {
     const char *incarnation; /* of the database, at its first look */
     bool authorized;         /* an access rule has been checked and met */
     bool changed;
-    struct name table; /* the last for which a rule was met: what a credential in the reply is for */
+    bool skips_manifest_cache; /* a job reads each file once, and would push out what plans need */
+    struct name table;         /* the last for which a rule was met: what a credential in the reply is for */
 };
 
 /* A call by Serac itself. */

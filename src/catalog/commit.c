@@ -7,6 +7,13 @@
 #include "base/memory.h"
 #include "catalog/find.h"
 #include "catalog/gate.h"
+#include "iceberg/snapshot.h"
+#include "store/maintenance.h"
+
+const char *commit_queue_name(struct arena *arena, const struct name *name)
+{
+    return arena_printf(arena, "%s\n%s\n%s", name->warehouse, name->namespace_path, name->table);
+}
 
 static bool wait_for_turns(struct call *call, struct arena *turns, const struct named_commit *commits,
                            size_t count, struct error *err)
@@ -15,8 +22,7 @@ static bool wait_for_turns(struct call *call, struct arena *turns, const struct 
 
     for (size_t i = 0; i < count; i++) {
         const struct name *name = &commits[i].name;
-        const char *queue =
-            arena_printf(turns, "%s\n%s\n%s", name->warehouse, name->namespace_path, name->table);
+        const char *queue = commit_queue_name(turns, name);
 
         if (strings_contain(queues, queue))
             return fail(err, ERR_BAD_REQUEST, "table-changes names %s twice; merge its updates",
@@ -75,6 +81,20 @@ static const char *change_id_of(struct arena *arena, const struct named_commit *
     return arena_printf(arena, "%.8s-%.4s-8%.3s-8%.3s-%.12s", hex, hex + 8, hex + 12, hex + 15, hex + 18);
 }
 
+/* Its manifests could name files that a job has deleted, or is about to. */
+static bool check_sources(struct call *call, const struct commit *commit, const struct proposal *proposal,
+                          struct error *err)
+{
+    int64_t missing = commit_missing_source(commit, proposal->base, proposal->next);
+    bool is_cleaned = false;
+
+    if (missing != NO_SNAPSHOT && !store_is_cleaned(call_db(call), proposal->before.id, &is_cleaned, err))
+        return false;
+    return !is_cleaned ||
+           fail(err, ERR_COMMIT_FAILED, "A new snapshot builds on snapshot %lld, which has expired",
+                (long long)missing);
+}
+
 static bool propose(struct call *call, const struct commit *commit, struct proposal *proposal,
                     struct error *err)
 {
@@ -84,7 +104,7 @@ static bool propose(struct call *call, const struct commit *commit, struct propo
     if (!next || next == proposal->base)
         return next;
     proposal->next = next;
-    return gate_pass(call, proposal, err);
+    return check_sources(call, commit, proposal, err) && gate_pass(call, proposal, err);
 }
 
 static bool propose_all(struct call *call, const struct named_commit *commits, struct proposal *proposals,

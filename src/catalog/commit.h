@@ -17,3 +17,6 @@ MUST_CHECK bool catalog_commit(struct call *call, const struct named_commit *com
 /* All or none. There is at least one. */
 MUST_CHECK bool catalog_transact(struct call *call, const struct named_commit *commits, size_t count,
                                  struct error *err);
+
+/* Of the table's queue in `commit_queues`. */
+const char *commit_queue_name(struct arena *arena, const struct name *name);

@@ -17,6 +17,8 @@
 /* Half of a store's connections, so that plans leave room for loads and commits. */
 #define FETCHES_OF_ALL_PLANS 32
 
+#define MISSING "it does not exist"
+
 /* One file. It has an arena of its own, since another thread may read it. */
 struct fetch {
     const struct call *call;
@@ -38,23 +40,27 @@ static bool fail_in_file(const char *noun, const char *path, struct error *err)
 {
     if (err->kind == ERR_NOT_FOUND) {
         error_clear(err);
-        error_set(err, ERR_UNPROCESSABLE, "it does not exist");
+        error_set(err, ERR_UNPROCESSABLE, MISSING);
     }
     if (err->kind == ERR_BAD_REQUEST)
         err->kind = ERR_UNPROCESSABLE;
     return fail_within(err, "Cannot use the %s %.700s", noun, path);
 }
 
+bool manifests_were_missing(const struct error *err)
+{
+    return err->kind == ERR_UNPROCESSABLE && text_ends_with(err->message, ": " MISSING);
+}
+
 static bool read_stored(const struct fetch *fetch, struct arena *arena, struct buffer *stored,
                         struct error *err)
 {
-    const char *file = location_parse(arena, fetch->path, err);
-    struct strings locations = fetch->table->place.table.locations;
+    const char *file = table_own_file(arena, &fetch->table->place.table, fetch->path);
 
-    for (size_t i = 0; file && i < locations.count; i++)
-        if (location_contains(locations.items[i], file))
-            return storage_read(fetch->table->warehouse->storage, file, stored, fetch->call->deadline, err);
-    return fail(err, ERR_UNPROCESSABLE, "it is outside the table's locations");
+    if (file)
+        return storage_read(fetch->table->warehouse->storage, file, stored, fetch->call->deadline, err);
+    return location_parse(arena, fetch->path, err) &&
+           fail(err, ERR_UNPROCESSABLE, "it is outside the table's locations");
 }
 
 static const void *load_list(void *context, struct arena *arena, struct cache_item *item, struct error *err)
@@ -123,8 +129,10 @@ const struct manifest_list *manifests_of_snapshot(struct call *call, const struc
         return manifest_list_of_paths(arena, field_get(snapshot, "manifests"));
 
     struct fetch fetch = fetch_of(call, table, arena, "list", path);
-    const struct manifest_list *list = kept_get(call->catalog->manifests, arena, fetch.key,
-                                                (struct keeper){load_list, &fetch}, call->deadline, err);
+    const struct manifest_list *list =
+        call->skips_manifest_cache ? load_list(&fetch, arena, &(struct cache_item){0}, err)
+                                   : kept_get(call->catalog->manifests, arena, fetch.key,
+                                              (struct keeper){load_list, &fetch}, call->deadline, err);
     if (list && manifest_list_check(list, snapshot, err))
         return list;
     /* It may be restored. */
@@ -137,9 +145,15 @@ const struct manifest_list *manifests_of_snapshot(struct call *call, const struc
 static bool fetch_manifest(void *context, size_t index, struct error *err)
 {
     struct fetch *fetch = ((struct window *)context)->missing[index];
+    struct cache_item item;
 
-    fetch->value = cache_get(fetch->call->catalog->manifests, fetch->arena, fetch->key,
-                             (struct cache_loader){load_manifest, fetch}, fetch->call->deadline, err);
+    if (!fetch->call->skips_manifest_cache) {
+        fetch->value = cache_get(fetch->call->catalog->manifests, fetch->arena, fetch->key,
+                                 (struct cache_loader){load_manifest, fetch}, fetch->call->deadline, err);
+    } else if (load_manifest(fetch, &item, err)) {
+        arena_defer(fetch->arena, item.release, item.value);
+        fetch->value = item.value;
+    }
     return fetch->value || fail_in_file("manifest", fetch->path, err);
 }
 
@@ -165,7 +179,8 @@ static bool fill_window(struct call *call, const struct table *table, const stru
         if (ref->is_encrypted)
             return fail_encrypted(err);
         *fetch = fetch_of(call, table, arena_new(), "manifest", ref->path);
-        fetch->value = cache_peek(call->catalog->manifests, fetch->arena, fetch->key);
+        if (!call->skips_manifest_cache)
+            fetch->value = cache_peek(call->catalog->manifests, fetch->arena, fetch->key);
         if (!fetch->value)
             window->missing[window->missing_count++] = fetch;
     }

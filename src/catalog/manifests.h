@@ -12,6 +12,9 @@ MUST_CHECK const struct manifest_list *manifests_of_snapshot(struct call *call, 
                                                              struct arena *arena, const json_t *snapshot,
                                                              struct error *err);
 
+/* Whether a failure of one of these was for a file that does not exist. */
+bool manifests_were_missing(const struct error *err);
+
 struct manifest_visitor {
     /* False ends the visit: as a failure if it set an error. The manifest lasts only for the call. */
     bool (*visit)(void *context, const struct manifest_ref *ref, const struct manifest *manifest,

@@ -145,6 +145,22 @@ const char *metadata_file_name(struct arena *arena, const struct metadata *metad
                      uuid_new(arena), gzips ? GZIP_ENDING : ".metadata.json"));
 }
 
+const char *table_own_file(struct arena *arena, const struct table_row *row, const char *path)
+{
+    struct error ignored = {0};
+    const char *file = location_parse(arena, path, &ignored);
+
+    for (size_t i = 0; file && i < row->locations.count; i++)
+        if (location_contains(row->locations.items[i], file) && !text_equal(row->locations.items[i], file))
+            return file;
+    return NULL;
+}
+
+bool metadata_file_is_named(const char *path)
+{
+    return text_ends_with(path, ".metadata.json") || text_ends_with(path, ".metadata.json.gz");
+}
+
 bool metadata_file_write(struct call *call, const struct warehouse *warehouse, const char *pointer,
                          const struct metadata *metadata, const struct metadata *base,
                          struct metadata_file *file, struct error *err)
@@ -391,6 +407,13 @@ struct metadata *metadata_load(struct call *call, const struct table *table, str
     }
     remember_tree(call, &loaded, metadata);
     return metadata;
+}
+
+struct metadata *metadata_open(struct call *call, const struct place *place, struct table *table,
+                               struct error *err)
+{
+    *table = (struct table){.place = *place, .warehouse = warehouse_open(call, place, err)};
+    return table->warehouse ? metadata_load(call, table, err) : NULL;
 }
 
 static const char *planning_key(struct arena *arena, const char *sha256)

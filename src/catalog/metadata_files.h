@@ -17,6 +17,12 @@ struct metadata_file {
     struct buffer *text; /* expanded; in the call's arena */
 };
 
+/* The canonical form of a path that a client wrote, if it lies in one of the table's locations; else NULL. */
+const char *table_own_file(struct arena *arena, const struct table_row *row, const char *path);
+
+/* Whether a path ends as metadata files' names do. */
+bool metadata_file_is_named(const char *path);
+
 /* Past the cache, and within the limit on new files. `pointer` is in the client's spelling. */
 MUST_CHECK bool metadata_file_read(struct call *call, const struct warehouse *warehouse, const char *pointer,
                                    struct metadata_file *file, struct error *err);
@@ -53,6 +59,10 @@ MUST_CHECK const struct encoded_beginning *metadata_encode(struct call *call, co
 
 /* That file, parsed. Borrowed from the call's arena. */
 MUST_CHECK struct metadata *metadata_load(struct call *call, const struct table *table, struct error *err);
+
+/* Fills in the table at a place, and gives its metadata. */
+MUST_CHECK struct metadata *metadata_open(struct call *call, const struct place *place, struct table *table,
+                                          struct error *err);
 
 /* That file's property PLANNING_MODE, or "" if it has no valid one. Few have, and for the rest nothing is
  * parsed. */

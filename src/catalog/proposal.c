@@ -7,6 +7,7 @@
 #include "base/random.h"
 #include "catalog/find.h"
 #include "catalog/replay.h"
+#include "iceberg/snapshot.h"
 
 #define CLEAN_UP_MS 2000
 
@@ -94,15 +95,9 @@ static void discard_file(struct call *call, const struct proposal *proposal)
 /* A registered file's log is a client's word, and could name anything. */
 static const char *deletable_log_file(struct arena *arena, const struct table_row *row, const char *text)
 {
-    struct error ignored = {0};
-    const char *file = location_parse(arena, text, &ignored);
+    const char *file = table_own_file(arena, row, text);
 
-    if (!file || !(text_ends_with(file, ".metadata.json") || text_ends_with(file, ".metadata.json.gz")))
-        return NULL;
-    for (size_t i = 0; i < row->locations.count; i++)
-        if (location_contains(row->locations.items[i], file))
-            return file;
-    return NULL;
+    return file && metadata_file_is_named(file) ? file : NULL;
 }
 
 static bool log_has(const struct metadata *metadata, const char *file)
@@ -137,6 +132,27 @@ static void delete_unlogged_files(struct call *call, const struct proposal *prop
     try_deleting(proposal->warehouse, files);
 }
 
+static json_t *current_snapshot(const struct metadata *metadata)
+{
+    int64_t id = metadata ? metadata_current_snapshot(metadata) : NO_SNAPSHOT;
+
+    return id == NO_SNAPSHOT ? NULL : json_integer(id);
+}
+
+/* Restores and the restore floor depend on these. */
+static json_t *describe_version(const struct proposal *proposal)
+{
+    const struct table_row *row = &proposal->write.place.table;
+
+    if (!row->pointer)
+        return NULL;
+    return json_pack("{s:s*, s:s*, s:o*, s:s, s:s, s:o*, s:I}", "previous-metadata-location",
+                     proposal->before.pointer, "previous-metadata-sha256", proposal->before.sha256,
+                     "previous-snapshot-id", current_snapshot(proposal->base), "metadata-location",
+                     row->pointer, "metadata-sha256", row->sha256, "snapshot-id",
+                     current_snapshot(proposal->next), "version", (json_int_t)row->version + 1);
+}
+
 static void add_events(struct change *change, const struct proposal *proposal)
 {
     const struct table_write *write = &proposal->write;
@@ -147,10 +163,7 @@ static void add_events(struct change *change, const struct proposal *proposal)
         return;
     if (proposal->registers || row->state == TABLE_STAGED)
         verb = proposal->registers ? "registered" : "staged";
-    catalog_add_table_event(change, verb, &write->place,
-                            json_pack("{s:s*, s:s*, s:s*}", "previous-metadata-location",
-                                      proposal->before.pointer, "metadata-location", row->pointer,
-                                      "metadata-sha256", row->sha256));
+    catalog_add_table_event(change, verb, &write->place, describe_version(proposal));
     for (size_t i = 0; i < write->claim.yielding.count; i++)
         if (write->claim.yielding.items[i].table.state == TABLE_DROPPED)
             catalog_add_table_event(change, "forgotten", &write->claim.yielding.items[i], NULL);
@@ -180,7 +193,7 @@ static bool swap_pointers(struct call *call, struct proposal *proposals, size_t 
     if (count == 1) {
         replay_remember(call, &proposals->result);
         /* One row was read at one moment, so there is nothing to check. */
-        if (!proposals->next)
+        if (!proposals->next && !proposals->write.fence.job)
             return true;
     }
 

@@ -89,3 +89,12 @@ bool queues_enter(struct queues *queues, struct arena *holder, struct strings na
             return fail(err, ERR_OVERLOADED, "Timed out behind other commits to the same table");
     return true;
 }
+
+bool queues_are_idle(struct queues *queues, const char *name)
+{
+    struct queue *queue;
+
+    LOCKED(&queues->mutex);
+    HASH_FIND_STR(queues->by_name, name, queue);
+    return !queue;
+}

@@ -10,6 +10,8 @@ struct queues;
 struct queues *queues_new(void);
 void queues_free(struct queues *queues);
 
+bool queues_are_idle(struct queues *queues, const char *name);
+
 /*
  * Waits for a turn in each of these distinct queues. The turns last until `holder` is freed, also after a
  * failure. Sorts `names`, so that two callers cannot deadlock.

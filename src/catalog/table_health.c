@@ -14,13 +14,6 @@ struct survey {
     struct buffer *room;
 };
 
-static const struct metadata *open_table(struct call *call, const struct place *place, struct table *table,
-                                         struct error *err)
-{
-    *table = (struct table){.place = *place, .warehouse = warehouse_open(call, place, err)};
-    return table->warehouse ? metadata_load(call, table, err) : NULL;
-}
-
 static bool step(const struct survey *survey, struct error *err)
 {
     return !survey->pacer.step || survey->pacer.step(survey->pacer.context, err);
@@ -74,7 +67,7 @@ static bool measure(struct call *call, const struct place *place, struct pacer p
 {
     ARENA_AUTO *arena = arena_new();
     struct survey survey = {.call = call, .pacer = pacer, .room = buffer_in(arena)};
-    const struct metadata *metadata = open_table(call, place, &survey.table, err);
+    const struct metadata *metadata = metadata_open(call, place, &survey.table, err);
 
     if (!metadata || !metadata_load_text(call, &survey.table, SNAPSHOTS_ALL, err))
         return false;
@@ -118,7 +111,7 @@ bool catalog_table_health(struct call *call, const struct place *place, struct p
 json_t *catalog_recent_commits(struct call *call, const struct place *place, struct error *err)
 {
     struct table table;
-    const struct metadata *metadata = open_table(call, place, &table, err);
+    const struct metadata *metadata = metadata_open(call, place, &table, err);
 
     return metadata ? arena_json(call->arena, health_commits(metadata, clock_now_ms())) : NULL;
 }

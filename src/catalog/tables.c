@@ -33,7 +33,7 @@ bool catalog_rename(struct call *call, const struct place *source, struct name d
     return store_rename_table(&change, &source->table, &place, err);
 }
 
-static const char *why_files_must_stay(const struct table_row *row)
+const char *why_files_must_stay(const struct table_row *row)
 {
     if (row->shared)
         return "No file is deleted: the table shares its location with another";
@@ -63,7 +63,7 @@ bool catalog_drop(struct call *call, const struct place *place, bool purge, stru
     if (!remove_table(call, place, "dropped", drop, err))
         return false;
     if (purge)
-        sem_post(&call->catalog->job_queued);
+        sem_post(&call->catalog->purge_queued);
     return true;
 }
 

@@ -17,3 +17,6 @@ MUST_CHECK bool catalog_unregister(struct call *call, const struct place *place,
                                    struct error *err);
 
 MUST_CHECK bool catalog_allow_deletion(struct call *call, const struct place *place, struct error *err);
+
+/* NULL if Serac may delete the table's files. */
+const char *why_files_must_stay(const struct table_row *row);

@@ -1,6 +1,7 @@
 #include "iceberg/commit.h"
 
 #include "iceberg/requirement.h"
+#include "iceberg/snapshot.h"
 #include "iceberg/updates.h"
 
 // clang-format off
@@ -121,6 +122,12 @@ bool commit_parse(enum metadata_kind kind, const json_t *request, struct commit 
     return true;
 }
 
+/* The same items, with an index of their own. */
+static struct items items_borrow(const struct items *shared)
+{
+    return (struct items){.at = shared->at, .count = shared->count};
+}
+
 static bool is_repeat(const json_t *update, struct items *snapshots)
 {
     const json_t *sent = field_get(update, "snapshot");
@@ -136,15 +143,50 @@ bool commit_repeats_snapshot(const struct commit *commit, const struct metadata 
     if (!commit->adds_snapshots || !current)
         return false;
 
-    /* Borrows the items, with an index of its own. */
-    const struct items *shared = &current->lists[LIST_SNAPSHOTS];
-    struct items snapshots = {.at = shared->at, .count = shared->count};
+    struct items snapshots = items_borrow(&current->lists[LIST_SNAPSHOTS]);
     bool repeats = false;
 
     for (size_t i = 0; !repeats && i < json_array_size(commit->updates); i++)
         repeats = is_repeat(json_array_get(commit->updates, i), &snapshots);
     arena_free(snapshots.index_arena);
     return repeats;
+}
+
+static int64_t missing_source_of(const json_t *snapshot, struct items *before, struct items *after)
+{
+    const char *picked = field_text(field_get(snapshot, "summary"), "source-snapshot-id");
+    int64_t sources[] = {NO_SNAPSHOT, NO_SNAPSHOT};
+
+    if (field_get(snapshot, "parent-snapshot-id"))
+        sources[0] = record_int(snapshot, "parent-snapshot-id");
+    if (picked && !text_to_int64(picked, INT64_MIN, INT64_MAX, &sources[1]))
+        sources[1] = NO_SNAPSHOT;
+    for (size_t i = 0; i < COUNT_OF(sources); i++)
+        if (sources[i] != NO_SNAPSHOT && !items_find(before, sources[i]) && !items_find(after, sources[i]) &&
+            !items_find(before, record_int(snapshot, "snapshot-id")))
+            return sources[i];
+    return NO_SNAPSHOT;
+}
+
+int64_t commit_missing_source(const struct commit *commit, const struct metadata *base,
+                              const struct metadata *next)
+{
+    if (!commit->adds_snapshots || !base)
+        return NO_SNAPSHOT;
+
+    struct items before = items_borrow(&base->lists[LIST_SNAPSHOTS]);
+    struct items after = items_borrow(&next->lists[LIST_SNAPSHOTS]);
+    int64_t missing = NO_SNAPSHOT;
+
+    for (size_t i = 0; missing == NO_SNAPSHOT && i < json_array_size(commit->updates); i++) {
+        const json_t *update = json_array_get(commit->updates, i);
+
+        if (find_action(update)->apply == update_add_snapshot)
+            missing = missing_source_of(field_get(update, "snapshot"), &before, &after);
+    }
+    arena_free(before.index_arena);
+    arena_free(after.index_arena);
+    return missing;
 }
 
 /* A new table starts at the first version that its commit names, which may be below the default. */

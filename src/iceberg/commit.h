@@ -23,6 +23,13 @@ MUST_CHECK bool commit_parse(enum metadata_kind kind, const json_t *request, str
 bool commit_repeats_snapshot(const struct commit *commit, const struct metadata *current);
 
 /*
+ * A parent or cherry-picked source of a snapshot that the commit added, which neither version has; else -1.
+ * `base` may be NULL.
+ */
+int64_t commit_missing_source(const struct commit *commit, const struct metadata *base,
+                              const struct metadata *next);
+
+/*
  * Checks the requirements, applies the updates and validates the result. Returns a new reference: to `base`
  * itself if nothing changed. `base` and `base_file`, its file's location, are NULL for a table that does not
  * exist yet. A failed requirement or another lost race is ERR_COMMIT_FAILED; any other failure is a 400.

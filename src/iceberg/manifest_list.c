@@ -170,7 +170,7 @@ const struct manifest_list *manifest_list_read(struct arena *arena, struct allow
     if (err->kind)
         return NULL;
     *list = (struct manifest_list){kept, refs.length / sizeof *list->refs, reader.kept_bytes,
-                                   !file.ends_in_small_block};
+                                   !file.ends_in_small_block, stored.length};
     return list;
 }
 

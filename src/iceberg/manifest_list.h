@@ -37,6 +37,7 @@ struct manifest_list {
     size_t count;
     size_t footprint;
     bool may_be_cut;
+    size_t stored_length;
 };
 
 /* It lives in the arena. Damage is ERR_UNPROCESSABLE. `payer` may be NULL. */

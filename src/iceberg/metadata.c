@@ -190,3 +190,10 @@ bool property_read(const char *name, const json_t *json, struct item **item, str
         return fail(err, ERR_BAD_REQUEST, "Expected a string");
     return item_new_member(&(struct item){.name = name, .value = json_string_value(json)}, json, item, err);
 }
+
+int64_t metadata_current_snapshot(const struct metadata *metadata)
+{
+    const struct item *head = items_get_named(&metadata->lists[LIST_REFS], MAIN_BRANCH);
+
+    return head ? head->id : NO_SNAPSHOT;
+}

@@ -63,6 +63,9 @@ const char *metadata_location(const struct metadata *metadata);
 /* NULL if it is not set. */
 const char *metadata_property(const struct metadata *metadata, const char *name);
 
+/* That of the main branch, or -1. */
+int64_t metadata_current_snapshot(const struct metadata *metadata);
+
 /* The files in the metadata log, oldest first. A view has none. */
 size_t metadata_log_length(const struct metadata *metadata);
 const char *metadata_log_file(const struct metadata *metadata, size_t index);

@@ -1,4 +1,4 @@
-/* The threads that run due jobs, tidy the database and keep tables' health. Every replica has them. */
+/* The threads that queue and run jobs, tidy the database and keep tables' health. Every replica has them. */
 #pragma once
 
 #include "catalog/catalog.h"
@@ -7,5 +7,6 @@ struct runner;
 
 struct runner *runner_start(struct catalog *catalog);
 
-/* Frees it once its job has been put back. False if that outlasts the deadline: it still uses the catalog. */
+/* Frees it once its jobs have been put back. False if that outlasts the deadline: it still uses the catalog.
+ */
 bool runner_stop(struct runner *runner, struct deadline deadline);

@@ -1,11 +1,13 @@
 #include "store/jobs.h"
 
-#define JOB_COLUMNS                                                                                          \
-    " j.id, j.number, j.type, j.state, w.id, w.name, j.table_id, j.namespace_path, j.table_name,"            \
-    " serac.rfc3339(j.created_at), serac.rfc3339(j.run_after), serac.rfc3339(j.finished_at),"                \
-    " j.attempts, j.deleted_files, j.message"
+static json_t *row_json(struct row *row, struct arena *arena)
+{
+    const char *text = row_text(row);
 
-static void read_job(struct row row, struct job_row *job)
+    return text ? arena_json(arena, json_loads(text, 0, NULL)) : NULL;
+}
+
+static void read_job(struct row row, struct arena *arena, struct job_row *job)
 {
     job->id = row_text(&row);
     job->number = row_text(&row);
@@ -22,14 +24,23 @@ static void read_job(struct row row, struct job_row *job)
     job->attempts = row_number(&row);
     job->deleted_files = row_number(&row);
     job->message = row_text(&row);
+    job->dry_run = row_bool(&row);
+    job->by_worker = row_bool(&row);
+    job->requested_by = row_text(&row);
+    job->options = row_json(&row, arena);
+    job->progress = row_json(&row, arena);
+    job->result = row_json(&row, arena);
+    job->checkpoint = row_json(&row, arena);
+    job->incarnation = row_text(&row);
+    job->read_at_ms = row_number(&row);
 }
 
-static struct job_rows read_jobs(struct db db, struct rows rows)
+struct job_rows store_read_jobs(struct db db, struct rows rows)
 {
     struct job_rows jobs = {arena_array(db.arena, struct job_row, rows.count), rows.count};
 
     for (size_t i = 0; i < rows.count; i++)
-        read_job(rows_at(rows, i), &jobs.items[i]);
+        read_job(rows_at(rows, i), db.arena, &jobs.items[i]);
     return jobs;
 }
 
@@ -41,15 +52,16 @@ bool store_list_jobs(struct db db, struct job_filter filter, struct page page, s
         .sql = "SELECT" JOB_COLUMNS " FROM serac.jobs j JOIN serac.warehouses w ON w.id = j.warehouse_id"
                " WHERE ($1::uuid IS NULL OR j.id = $1) AND ($2::uuid IS NULL OR j.warehouse_id = $2)"
                "   AND ($3::text IS NULL OR j.state = $3) AND ($4::bigint IS NULL OR j.number < $4)"
+               "   AND ($6::uuid IS NULL OR j.table_id = $6) AND ($7::text IS NULL OR j.type = $7)"
                " ORDER BY j.number DESC LIMIT $5"};
     struct rows rows;
 
     if (!db_query(db, &list,
                   PARAMETERS(filter.id, filter.warehouse_id, filter.state, *page.after ? page.after : NULL,
-                             db_number(db, (int64_t)page.size)),
+                             db_number(db, (int64_t)page.size), filter.table_id, filter.type),
                   &rows, err))
         return false;
-    *jobs = read_jobs(db, rows);
+    *jobs = store_read_jobs(db, rows);
     return true;
 }
 
@@ -72,7 +84,7 @@ bool store_lease_purge(struct db db, struct job_rows *leased, struct error *err)
 
     if (!db_write(db, &lease, PARAMETERS(db_number(db, JOB_LEASE_SECONDS)), &rows, err))
         return false;
-    *leased = read_jobs(db, rows);
+    *leased = store_read_jobs(db, rows);
     return true;
 }
 
@@ -108,7 +120,7 @@ bool store_postpone_jobs(struct db db, const char *warehouse_id, int64_t delay_s
         .sql =
             "UPDATE serac.jobs SET due_at = now() + make_interval(secs => $2) WHERE id IN ("
             "    SELECT id FROM serac.jobs WHERE warehouse_id = $1 AND state = 'queued' AND due_at <= now()"
-            "    FOR UPDATE SKIP LOCKED"
+            "    AND NOT by_worker FOR UPDATE SKIP LOCKED"
             ")"};
     struct rows rows;
 
@@ -129,7 +141,8 @@ bool store_finish_purge(struct change *change, const struct job_row *job, struct
 bool store_count_overdue_jobs(struct db db, int64_t *count, struct error *err)
 {
     static struct statement count_them = {
-        .sql = "SELECT count(*) FROM serac.jobs WHERE due_at < now() - interval '10 minutes'"};
+        .sql = "SELECT count(*) FROM serac.jobs j WHERE due_at < now() - interval '10 minutes'"
+               " AND NOT by_worker AND (type = 'purge' OR serac.may_start(j))"};
     struct rows rows;
 
     if (!db_query(db, &count_them, NO_PARAMETERS, &rows, err))

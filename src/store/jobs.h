@@ -22,6 +22,24 @@ struct job_row {
     int64_t attempts;
     int64_t deleted_files;
     const char *message;
+
+    /* The rest are for maintenance jobs. */
+    bool dry_run;
+    bool by_worker;
+    const char *requested_by; /* NULL if a policy queued it */
+    json_t *options;          /* any of these four may be NULL */
+    json_t *progress;
+    json_t *result;
+    json_t *checkpoint;
+    const char *incarnation; /* of the database that gave the row */
+    int64_t read_at_ms;      /* by that database's clock */
+};
+
+/* What a policy allows its jobs. */
+struct job_limits {
+    const json_t *hours;   /* NULL for all day */
+    const char *holder_id; /* the jobs with the same holder count together */
+    int64_t most_running;  /* 0 for any number */
 };
 
 struct job_rows {
@@ -34,7 +52,18 @@ struct job_filter {
     const char *id;
     const char *warehouse_id;
     const char *state;
+    const char *table_id;
+    const char *type;
 };
+
+/* Of serac.jobs j and serac.warehouses w, for store_read_jobs. */
+#define JOB_COLUMNS                                                                                          \
+    " j.id, j.number, j.type, j.state, w.id, w.name, j.table_id, j.namespace_path, j.table_name,"            \
+    " serac.rfc3339(j.created_at), serac.rfc3339(j.run_after), serac.rfc3339(j.finished_at),"                \
+    " j.attempts, j.deleted_files, j.message, j.dry_run, j.by_worker, j.requested_by, j.options,"            \
+    " j.progress, j.result, j.checkpoint, serac.incarnation(), (extract(epoch FROM now()) * 1000)::bigint"
+
+struct job_rows store_read_jobs(struct db db, struct rows rows);
 
 /* Newest first. The page's key is a job's number. */
 MUST_CHECK bool store_list_jobs(struct db db, struct job_filter filter, struct page page,

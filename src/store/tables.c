@@ -1,6 +1,7 @@
 #include "store/tables.h"
 
 #include "base/json.h"
+#include "store/maintenance.h"
 
 /* add_table takes a lock for each, and PostgreSQL has room for 64 a connection. */
 #define MAX_LOCKED_DIRECTORIES 24
@@ -92,11 +93,27 @@ static bool add_table(struct change *change, const struct place *place, struct e
                         err);
 }
 
+static bool write_for_job(struct change *change, const struct table_write *write, struct error *err)
+{
+    static struct statement fenced = {.sql = CHANGE_SQL("write_for_job($2, $3, $4, $5)")};
+    struct arena *arena = change->db.arena;
+    const json_t *kept = write->fence.kept_snapshots;
+    json_auto_t *writes = json_pack("[o]", describe_write(write));
+
+    return change_apply(change, &fenced,
+                        PARAMETERS(json_text(arena, writes), job_saved_fields(arena, write->fence.job),
+                                   db_number(change->db, JOB_LEASE_SECONDS),
+                                   kept ? json_text(arena, kept) : NULL),
+                        err);
+}
+
 bool store_write_tables(struct change *change, const struct table_write *const *writes, size_t count,
                         struct error *err)
 {
     static struct statement write = {.sql = CHANGE_SQL("write_tables($2)")};
 
+    if (writes[0]->fence.job)
+        return write_for_job(change, writes[0], err);
     if (count == 1 && writes[0]->kind == WRITE_POINTER)
         return move_pointer(change, &writes[0]->place.table, err);
     if (count == 1 && is_plain_create(change->db.arena, writes[0]))

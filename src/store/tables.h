@@ -1,7 +1,7 @@
 /* Changing the rows of tables and views. Each fails with ERR_STALE unless the row is still at its version. */
 #pragma once
 
-#include "store/change.h"
+#include "store/jobs.h"
 #include "store/place.h"
 
 /* What must happen to other tables for one to take new locations. */
@@ -17,10 +17,17 @@ enum write_kind {
     WRITE_WHOLE, /* its state, flags or locations change too */
 };
 
+/* Makes a write depend on a job's lease, and saves the job with it. */
+struct fence {
+    const struct job_row *job;
+    const json_t *kept_snapshots; /* their ids as keys, if the restore floor is to rise past all others */
+};
+
 struct table_write {
     enum write_kind kind;
     struct place place; /* the row as it is to be, but with the version that was read */
     struct claim claim;
+    struct fence fence; /* only in a write of one table */
 };
 
 MUST_CHECK bool store_write_tables(struct change *change, const struct table_write *const *writes,

@@ -26,6 +26,7 @@ CALLERS = [
 ANYBODY            = "Y YYYYY  YYYYY  YYYYY  YYYYY  YYYYY  YYY  Y Y"
 MANAGE_SERVER      = "3 3333Y  33333  33333  33333  33333  333  3 3"
 SEE_WAREHOUSE      = "4 YYYYY  YYYYY  YYYYY  YYYYY  YYYYY  YYY  Y Y"
+DESCRIBE_WAREHOUSE = "4 YYYYY  YYYYY  33333  33333  33333  333  3 3"
 CREATE_AT_TOP      = "4 333YY  333YY  33333  33333  33333  333  3 3"
 MANAGE_WAREHOUSE   = "4 3333Y  3333Y  33333  33333  33333  333  3 3"
 READ_JOB           = "4 4444Y  4444Y  44444  44444  44444  444  4 4"
@@ -195,6 +196,15 @@ def grant_cases(name, sees, manages):
     ]
 
 
+def policy_cases(path, describes, manages):
+    return [
+        Case(f"GET {path}/policy", describes),
+        Case(f"GET {path}/policy/effective", describes),
+        Case(f"PUT {path}/policy", manages, body={"max-concurrent-jobs": 3}),
+        Case(f"DELETE {path}/policy", manages, 204),
+    ]
+
+
 def catalog_cases():
     top = "/v1/{prefix}/namespaces"
     space = top + "/{namespace}"
@@ -262,6 +272,13 @@ def management_cases():
         Case(f"GET {MANAGEMENT}/jobs", MANAGE_SERVER),
         Case(f"GET {MANAGEMENT}/jobs", MANAGE_WAREHOUSE, params=lambda s: s.warehouse.object),
         Case(f"GET {MANAGEMENT}/jobs/{{id}}", READ_JOB),
+        # The job is a purge, as only a caller who may cancel jobs is told.
+        Case(f"POST {MANAGEMENT}/jobs/{{id}}/cancel", READ_JOB, 409),
+        Case(f"GET {space}/tables/{{table}}/jobs", MANAGE),
+        Case(f"POST {space}/tables/{{table}}/jobs", MANAGE, 202, body={"type": "expire-snapshots", "dry-run": True}),
+        *policy_cases(warehouse, DESCRIBE_WAREHOUSE, MANAGE_WAREHOUSE),
+        *policy_cases(space, DESCRIBE_NAMESPACE, MANAGE_NAMESPACE),
+        *policy_cases(f"{space}/tables/{{table}}", DESCRIBE, MANAGE),
         Case(f"GET {MANAGEMENT}/principals", MANAGE_SERVER),
         Case(f"POST {MANAGEMENT}/principals", MANAGE_SERVER, body=lambda s: {"name": fresh_name("user")}),
         *(Case(f"GET {principal}{part}", MANAGE_SERVER) for part in ("", "/roles", "/owned")),

@@ -54,7 +54,7 @@ class World:
             return f"{self.warehouse.name}-spare"
         if parameter == "plan-id":
             return self.table.client.post(f"{self.table.path}/plan", {}).ok()["plan-id"]
-        if parameter == "id" and operation == "getJob":
+        if parameter == "id" and operation in ("getJob", "cancelJob"):
             self.namespace.new_table(name := fresh_name("purged"))
             self.namespace.table(name).purge().ok(204)
             return self.warehouse.jobs()[0]["id"]

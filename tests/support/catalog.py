@@ -29,8 +29,22 @@ def pages(client, path, field, **params):
     return found
 
 
+class HasPolicy:
+    def put_policy(self, policy):
+        return self.client.put(f"{self.management_path}/policy", policy)
+
+    def policy(self):
+        return self.client.get(f"{self.management_path}/policy").ok()
+
+    def effective_policy(self):
+        return self.client.get(f"{self.management_path}/policy/effective").ok()
+
+    def delete_policy(self):
+        return self.client.delete(f"{self.management_path}/policy")
+
+
 @dataclass(frozen=True)
-class Warehouse:
+class Warehouse(HasPolicy):
     client: Client
     name: str
     directory: Path
@@ -100,7 +114,7 @@ class Warehouse:
 
 
 @dataclass(frozen=True)
-class Namespace:
+class Namespace(HasPolicy):
     warehouse: Warehouse
     levels: tuple
 
@@ -250,7 +264,7 @@ class Relation(Member):
         return path_of(self.metadata()["location"])
 
 
-class Table(Relation):
+class Table(Relation, HasPolicy):
     collection = "tables"
     register_route = "register"
 
@@ -265,6 +279,16 @@ class Table(Relation):
 
     def health(self):
         return self.client.get(f"{self.management_path}/health")
+
+    def queue_job(self, kind, **options):
+        return self.client.post(f"{self.management_path}/jobs", {"type": kind} | bodies.dashed(options))
+
+    def run_job(self, kind, **options):
+        """The job, once it has ended."""
+        return self.namespace.warehouse.finished_job(self.queue_job(kind, **options).ok(202))
+
+    def jobs(self, **params):
+        return self.client.get(f"{self.management_path}/jobs", params=params).ok()["jobs"]
 
     def allow_deletion(self):
         return self.client.post(f"{self.management_path}/allow-deletion")

@@ -96,9 +96,7 @@ def _as_json_schema(node):
 
 @cache
 def ours(name):
-    parts = [
-        ROOT / "openapi" / f"{part}.yaml" for part in ("catalog", "common", "metadata", "commits", "health", "planning")
-    ]
+    parts = [path for path in (ROOT / "openapi").glob("*.yaml") if path.stem != name]
     return Description(ROOT / "openapi" / f"{name}.yaml", "common.yaml#/components/schemas/Failure", parts=parts)
 
 

@@ -1,0 +1,61 @@
+/* Which of a table's snapshots and refs have expired, and which files its metadata names. */
+#pragma once
+
+#include "base/text.h"
+#include "iceberg/metadata.h"
+
+/* A ref's own settings come before the first three. */
+struct retention_rules {
+    int64_t max_snapshot_age_ms;
+    int64_t min_snapshots_to_keep;
+    int64_t max_ref_age_ms;
+    int64_t flink_idle_ms; /* a Flink job that has not committed for this long has ended */
+    int64_t now_ms;
+};
+
+struct expired {
+    int64_t *snapshots;
+    size_t snapshot_count;
+    struct strings refs;
+    size_t kept_for_flink;
+    int64_t next_ms;         /* when more may expire although the table has not changed, or 0 */
+    int64_t oldest_flink_ms; /* the last commit of the Flink job that has been idle longest, or INT64_MAX */
+};
+
+struct retention;
+
+/* It remembers the snapshots that it has read, so that a later version of the table costs little. */
+struct retention *retention_new(struct arena *arena);
+
+/* In the arena. */
+struct expired retention_apply(struct retention *retention, struct arena *arena, const struct metadata *table,
+                               struct retention_rules rules);
+
+/* A new object with the id of every snapshot as a key. */
+json_t *retention_snapshot_ids(const struct metadata *table);
+
+struct snapshot_name {
+    int64_t id;
+    const char *manifest_list; /* NULL if it names its manifests itself */
+};
+
+size_t snapshot_count(const struct metadata *table);
+struct snapshot_name snapshot_name_at(const struct metadata *table, size_t index);
+
+/* A new object. */
+json_t *snapshot_json_at(const struct metadata *table, size_t index);
+
+struct sized_file {
+    const char *path;
+    int64_t size;
+};
+
+struct sized_files {
+    struct sized_file *items;
+    size_t count;
+};
+
+/* Of both kinds, in the arena. */
+struct sized_files retention_statistics(struct arena *arena, const struct metadata *table);
+
+int64_t retention_last_change_ms(const struct metadata *table);

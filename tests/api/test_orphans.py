@@ -1,0 +1,126 @@
+"""remove-orphan-files."""
+
+import pytest
+
+from support import bodies
+from support.files import files_in, location_of, path_of, put_file
+from support.history import History, age
+
+
+@pytest.fixture
+def history(table):
+    return History(table)
+
+
+def age_all(directory, days=4):
+    for path in files_in(directory):
+        age(path, days)
+
+
+def remove(table, **options):
+    job = table.run_job("remove-orphan-files", **options)
+    assert job["state"] == "succeeded", job
+    return job["result"]
+
+
+def test_it_deletes_old_files_that_nothing_refers_to(table, history):
+    history.overwrite(), history.overwrite(branch="side")
+    orphans = {
+        history.new_file("day=1/lost.parquet", size=10),
+        put_file(history.root / "metadata/9-x.metadata.json", b"{}"),
+    }
+    age_all(history.root)
+    young = age(history.new_file(), 2.9)
+    before = files_in(history.root)
+
+    dry = remove(table, dry_run=True)
+    assert set(map(path_of, dry.pop("sample"))) == orphans
+    assert files_in(history.root) == before
+    assert remove(table, older_than_seconds=5 * 86400)["deleted-files"] == 0
+    assert remove(table) == dry == {"listed-files": len(before), "deleted-files": 2, "deleted-bytes": 12}
+    assert young in files_in(history.root) == before - orphans
+
+
+def test_no_request_takes_younger_files(table):
+    table.queue_job("remove-orphan-files", older_than_seconds=259199).fails(400, "BadRequestException", "259200")
+
+
+def test_spellings_of_one_location_are_one_file(table, history):
+    files = [history.new_file(name) for name in ("a", "b c", "d%2Fe/f", "g", "h", "100%", "i+j")]
+    spelt = [f"file:{files[0]}", str(files[1]).replace(" ", "%20"), f"FILE://{files[2]}".replace("%", "%25")]
+    spelt += [f"file://host{files[3]}", f"{history.root}/data/.//h", f"{files[5]}25", str(files[6])]
+    history.add(*spelt)
+    age_all(history.root)
+    assert remove(table)["deleted-files"] == 0
+
+
+def test_hidden_files_stay_but_for_the_checksums_of_orphans(table, history):
+    history.add(history.new_file("kept"))
+    for name in ("_SUCCESS", ".kept.crc", "_checkpoints/offsets/1", ".staging/x", "../metadata/version-hint.text"):
+        history.new_file(name)
+    orphans = {history.new_file(name) for name in (".lost.crc", "_day=1/lost")}
+    age_all(history.root)
+    before = files_in(history.root)
+    remove(table)
+    assert before - files_in(history.root) == orphans
+
+
+def test_an_implausible_share_stops_it(table, history):
+    history.add()
+    orphans = [history.new_file() for _ in range(21)]
+    age_all(history.root)
+    for dry_run in (True, False):
+        job = table.run_job("remove-orphan-files", dry_run=dry_run)
+        assert job["state"] == "failed" and "21 of the table's 24 files" in job["message"]
+        assert bool(job["result"].get("sample")) == dry_run
+    assert all(path.exists() for path in orphans)
+    assert remove(table, max_orphan_percent=90)["deleted-files"] == 21
+
+
+def test_more_than_a_batch_in_two_locations_and_nothing_beside_them(warehouse, table, history):
+    elsewhere = warehouse.directory / "elsewhere"
+    table.commit(bodies.set_properties({"write.data.path": location_of(elsewhere)})).ok()
+    kept = [put_file(elsewhere / "kept", b"x"), put_file(warehouse.directory / "elsewhere2/x", b"x")]
+    history.add(kept[0])
+    (elsewhere / "link").symlink_to(kept[1].parent)
+    for number in range(600):
+        history.new_file(), put_file(elsewhere / f"p={number % 7}" / str(number), b"x")
+    age_all(warehouse.directory)
+    assert remove(table, max_orphan_percent=100)["deleted-files"] == 1200
+    assert all(path.exists() for path in kept)
+
+
+def test_a_flink_job_in_an_outage_keeps_its_pending_files(table, history):
+    history.add(days=6, summary={"flink.job-id": "a"})
+    pending, lost = age(history.new_file(), 6.1), age(history.new_file(), 9.1)
+    remove(table)
+    assert (pending.exists(), lost.exists()) == (True, False)
+    remove(table, flink_idle_seconds=86400)
+    assert not pending.exists()
+
+
+def test_restorable_versions_keep_their_metadata_files(table, history):
+    table.commit(bodies.set_properties({"write.metadata.previous-versions-max": "1"})).ok()
+    first = history.overwrite()
+    restorable = []
+    for _ in range(3):
+        history.overwrite()
+        restorable.append(table.pointer())
+    age_all(history.root)
+    assert remove(table)["deleted-files"] == 0
+
+    # As PyIceberg expires, deleting nothing.
+    table.commit({"action": "remove-snapshots", "snapshot-ids": [first]}).ok()
+    remove(table)
+    assert history.stored() == history.reached_by(*table.snapshot_ids())
+    assert files_in(history.root) - history.stored() == set(map(path_of, [*restorable, table.pointer()]))
+
+
+def test_an_unreadable_manifest_stops_it(table, history):
+    history.add()
+    path_of(history.refs[0]["path"]).write_bytes(b"Obj")
+    age_all(history.root)
+    before = files_in(history.root)
+    job = table.run_job("remove-orphan-files")
+    assert job["state"] == "failed" and history.refs[0]["path"] in job["message"]
+    assert files_in(history.root) == before

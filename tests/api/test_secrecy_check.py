@@ -14,3 +14,8 @@ def test_a_secret_is_found_wherever_it_stands(length):
         line = "x" * offset + secret
         assert leaked_lines(f"clean\n{line}") == [line]
         assert leaked_lines(f"clean\n{line[:-1]}") == []
+
+
+def test_a_run_of_one_character_is_no_sign_of_a_leak():
+    never_log("é" * 31)
+    assert leaked_lines("é" * 256) == []

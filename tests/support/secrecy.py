@@ -11,8 +11,9 @@ _SUPPLIED_FIELDS = ("secret-access-key", "client-secret", "account-key")
 _VENDED_FIELDS = ("s3.secret-access-key", "s3.session-token", "adls.sas-token", "gcs.oauth2.token")
 _ISSUES_CLIENT_SECRET = re.compile(r"/management/v1/principals(/[^/]+/secrets)?$")
 
-# Anything shorter could be in a log by chance.
+# Anything shorter could be in a log by chance, and anything as plain as "x" * 40 in another test's name.
 _SHORTEST = 12
+_FEWEST_CHARACTERS = 3
 
 # A run has thousands of secrets, too many to search for one by one. Cut into pieces of this size, a text that holds a
 # long secret has one piece that begins in the secret's first piece, and lies wholly inside the secret.
@@ -24,8 +25,12 @@ _by_piece = defaultdict(list)
 _vended = set()
 
 
+def _is_telling(secret):
+    return isinstance(secret, str) and len(secret) >= _SHORTEST and len(set(secret)) >= _FEWEST_CHARACTERS
+
+
 def never_log(secret):
-    if isinstance(secret, str) and len(secret) >= _SHORTEST and TOKEN_HEADER not in secret and secret not in _known:
+    if _is_telling(secret) and TOKEN_HEADER not in secret and secret not in _known:
         _known.add(secret)
         if len(secret) < 2 * _PIECE:
             _short.append(secret)

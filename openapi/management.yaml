@@ -162,6 +162,378 @@ paths:
         "500": {$ref: "common.yaml#/components/responses/Unknown"}
         "503": {$ref: "common.yaml#/components/responses/Unavailable"}
 
+  /management/v1/warehouses/{name}/dropped:
+    parameters:
+      - $ref: "#/components/parameters/name"
+    get:
+      operationId: listDropped
+      summary: List the dropped tables and views that can come back
+      parameters:
+        - {name: namespace, in: query, description: "Levels joined with `%1F`; without a name, those inside it too.", schema: {type: string}}
+        - {name: table, in: query, schema: {type: string}}
+        - {name: view, in: query, schema: {type: string}}
+        - $ref: "common.yaml#/components/parameters/pageToken"
+        - $ref: "common.yaml#/components/parameters/pageSize"
+      responses:
+        "200":
+          description: Those that the caller may see, newest first.
+          content: {application/json: {schema: {$ref: "undo.yaml#/components/schemas/DroppedList"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+        "503": {$ref: "common.yaml#/components/responses/Unavailable"}
+
+  /management/v1/warehouses/{name}/protection:
+    parameters:
+      - $ref: "#/components/parameters/name"
+    get:
+      operationId: getWarehouseProtection
+      summary: Read a warehouse's protection
+      responses:
+        "200":
+          description: Its own, and whether it inherits one.
+          content: {application/json: {schema: {$ref: "undo.yaml#/components/schemas/Protection"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+        "503": {$ref: "common.yaml#/components/responses/Unavailable"}
+    put:
+      operationId: protectWarehouse
+      summary: Protect a warehouse and all in it against drops
+      responses:
+        "204": {description: Protected.}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "413": {$ref: "common.yaml#/components/responses/TooLarge"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+    delete:
+      operationId: unprotectWarehouse
+      summary: End a warehouse's own protection
+      responses:
+        "204": {description: Ended.}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+
+  /management/v1/warehouses/{name}/namespaces/{namespace}/protection:
+    parameters:
+      - $ref: "#/components/parameters/name"
+      - $ref: "common.yaml#/components/parameters/namespace"
+    get:
+      operationId: getNamespaceProtection
+      summary: Read a namespace's protection
+      responses:
+        "200":
+          description: Its own, and whether it inherits one.
+          content: {application/json: {schema: {$ref: "undo.yaml#/components/schemas/Protection"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+        "503": {$ref: "common.yaml#/components/responses/Unavailable"}
+    put:
+      operationId: protectNamespace
+      summary: Protect a namespace and all in it against drops
+      responses:
+        "204": {description: Protected.}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "413": {$ref: "common.yaml#/components/responses/TooLarge"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+    delete:
+      operationId: unprotectNamespace
+      summary: End a namespace's own protection
+      responses:
+        "204": {description: Ended.}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+
+  /management/v1/warehouses/{name}/namespaces/{namespace}/restore:
+    parameters:
+      - $ref: "#/components/parameters/name"
+      - $ref: "common.yaml#/components/parameters/namespace"
+    post:
+      operationId: restoreNamespace
+      summary: Restore a namespace's tables and views to one instant, in one transaction
+      parameters:
+        - $ref: "undo.yaml#/components/parameters/idempotencyKey"
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "undo.yaml#/components/schemas/NamespaceRestore"}}}
+      responses:
+        "200":
+          description: What changed, or would.
+          content: {application/json: {schema: {$ref: "undo.yaml#/components/schemas/NamespaceRecovery"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "409": {$ref: "common.yaml#/components/responses/Conflict"}
+        "413": {$ref: "common.yaml#/components/responses/TooLarge"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+
+  /management/v1/warehouses/{name}/namespaces/{namespace}/tables/{table}/undrop:
+    parameters:
+      - $ref: "#/components/parameters/name"
+      - $ref: "common.yaml#/components/parameters/namespace"
+      - $ref: "common.yaml#/components/parameters/table"
+    post:
+      operationId: undropTable
+      summary: Bring a dropped table back, with its grants
+      parameters:
+        - $ref: "undo.yaml#/components/parameters/idempotencyKey"
+      requestBody:
+        content: {application/json: {schema: {$ref: "undo.yaml#/components/schemas/Undrop"}}}
+      responses:
+        "200":
+          description: What came back, or would.
+          content: {application/json: {schema: {$ref: "undo.yaml#/components/schemas/Recovery"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "406": {$ref: "common.yaml#/components/responses/Encrypted"}
+        "409": {$ref: "common.yaml#/components/responses/Conflict"}
+        "413": {$ref: "common.yaml#/components/responses/TooLarge"}
+        "422": {$ref: "undo.yaml#/components/responses/FileMissing"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+
+  /management/v1/warehouses/{name}/namespaces/{namespace}/tables/{table}/versions:
+    parameters:
+      - $ref: "#/components/parameters/name"
+      - $ref: "common.yaml#/components/parameters/namespace"
+      - $ref: "common.yaml#/components/parameters/table"
+    get:
+      operationId: listTableVersions
+      summary: List a table's versions
+      parameters:
+        - $ref: "common.yaml#/components/parameters/pageToken"
+        - $ref: "common.yaml#/components/parameters/pageSize"
+      responses:
+        "200":
+          description: Newest first, and in pages even without `pageToken`.
+          content: {application/json: {schema: {$ref: "undo.yaml#/components/schemas/VersionList"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+        "503": {$ref: "common.yaml#/components/responses/Unavailable"}
+
+  /management/v1/warehouses/{name}/namespaces/{namespace}/tables/{table}/restore:
+    parameters:
+      - $ref: "#/components/parameters/name"
+      - $ref: "common.yaml#/components/parameters/namespace"
+      - $ref: "common.yaml#/components/parameters/table"
+    post:
+      operationId: restoreTable
+      summary: Restore a table to an earlier version or time, by a new commit
+      parameters:
+        - $ref: "undo.yaml#/components/parameters/idempotencyKey"
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "undo.yaml#/components/schemas/Restore"}}}
+      responses:
+        "200":
+          description: What changed, or would.
+          content: {application/json: {schema: {$ref: "undo.yaml#/components/schemas/Recovery"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "406": {$ref: "common.yaml#/components/responses/Encrypted"}
+        "409": {$ref: "common.yaml#/components/responses/Conflict"}
+        "413": {$ref: "common.yaml#/components/responses/TooLarge"}
+        "422": {$ref: "undo.yaml#/components/responses/FileMissing"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+
+  /management/v1/warehouses/{name}/namespaces/{namespace}/tables/{table}/protection:
+    parameters:
+      - $ref: "#/components/parameters/name"
+      - $ref: "common.yaml#/components/parameters/namespace"
+      - $ref: "common.yaml#/components/parameters/table"
+    get:
+      operationId: getTableProtection
+      summary: Read a table's protection
+      responses:
+        "200":
+          description: Its own, and whether it inherits one.
+          content: {application/json: {schema: {$ref: "undo.yaml#/components/schemas/Protection"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+        "503": {$ref: "common.yaml#/components/responses/Unavailable"}
+    put:
+      operationId: protectTable
+      summary: Protect a table against drops
+      responses:
+        "204": {description: Protected.}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "413": {$ref: "common.yaml#/components/responses/TooLarge"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+    delete:
+      operationId: unprotectTable
+      summary: End a table's own protection
+      responses:
+        "204": {description: Ended.}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+
+  /management/v1/warehouses/{name}/namespaces/{namespace}/views/{view}/undrop:
+    parameters:
+      - $ref: "#/components/parameters/name"
+      - $ref: "common.yaml#/components/parameters/namespace"
+      - $ref: "#/components/parameters/view"
+    post:
+      operationId: undropView
+      summary: Bring a dropped view back, with its grants
+      parameters:
+        - $ref: "undo.yaml#/components/parameters/idempotencyKey"
+      requestBody:
+        content: {application/json: {schema: {$ref: "undo.yaml#/components/schemas/Undrop"}}}
+      responses:
+        "200":
+          description: What came back, or would.
+          content: {application/json: {schema: {$ref: "undo.yaml#/components/schemas/Recovery"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "409": {$ref: "common.yaml#/components/responses/Conflict"}
+        "413": {$ref: "common.yaml#/components/responses/TooLarge"}
+        "422": {$ref: "undo.yaml#/components/responses/FileMissing"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+
+  /management/v1/warehouses/{name}/namespaces/{namespace}/views/{view}/versions:
+    parameters:
+      - $ref: "#/components/parameters/name"
+      - $ref: "common.yaml#/components/parameters/namespace"
+      - $ref: "#/components/parameters/view"
+    get:
+      operationId: listViewVersions
+      summary: List a view's versions
+      parameters:
+        - $ref: "common.yaml#/components/parameters/pageToken"
+        - $ref: "common.yaml#/components/parameters/pageSize"
+      responses:
+        "200":
+          description: Newest first, and in pages even without `pageToken`.
+          content: {application/json: {schema: {$ref: "undo.yaml#/components/schemas/VersionList"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+        "503": {$ref: "common.yaml#/components/responses/Unavailable"}
+
+  /management/v1/warehouses/{name}/namespaces/{namespace}/views/{view}/restore:
+    parameters:
+      - $ref: "#/components/parameters/name"
+      - $ref: "common.yaml#/components/parameters/namespace"
+      - $ref: "#/components/parameters/view"
+    post:
+      operationId: restoreView
+      summary: Restore a view to an earlier version or time, by a new commit
+      parameters:
+        - $ref: "undo.yaml#/components/parameters/idempotencyKey"
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "undo.yaml#/components/schemas/Restore"}}}
+      responses:
+        "200":
+          description: What changed, or would.
+          content: {application/json: {schema: {$ref: "undo.yaml#/components/schemas/Recovery"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "409": {$ref: "common.yaml#/components/responses/Conflict"}
+        "413": {$ref: "common.yaml#/components/responses/TooLarge"}
+        "422": {$ref: "undo.yaml#/components/responses/FileMissing"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+
+  /management/v1/warehouses/{name}/namespaces/{namespace}/views/{view}/protection:
+    parameters:
+      - $ref: "#/components/parameters/name"
+      - $ref: "common.yaml#/components/parameters/namespace"
+      - $ref: "#/components/parameters/view"
+    get:
+      operationId: getViewProtection
+      summary: Read a view's protection
+      responses:
+        "200":
+          description: Its own, and whether it inherits one.
+          content: {application/json: {schema: {$ref: "undo.yaml#/components/schemas/Protection"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+        "503": {$ref: "common.yaml#/components/responses/Unavailable"}
+    put:
+      operationId: protectView
+      summary: Protect a view against drops
+      responses:
+        "204": {description: Protected.}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "413": {$ref: "common.yaml#/components/responses/TooLarge"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+    delete:
+      operationId: unprotectView
+      summary: End a view's own protection
+      responses:
+        "204": {description: Ended.}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+
   /management/v1/warehouses/{name}/health:
     parameters:
       - $ref: "#/components/parameters/name"
@@ -1423,7 +1795,7 @@ components:
       properties:
         id: {type: string, description: Also a cursor.}
         time: {type: string, format: date-time}
-        kind: {type: string, pattern: "^(warehouse|namespace|table|view|function|principal|role|grant|owner|job|policy)[.][a-z-]+$"}
+        kind: {type: string, pattern: "^(warehouse|namespace|table|view|function|principal|role|grant|owner|protection|job|policy)[.][a-z-]+$"}
         caller: {$ref: "#/components/schemas/Subject"}
         engine: {$ref: "#/components/schemas/Subject"}
         change-id: {type: string, format: uuid, description: The same for all events of one transaction.}

@@ -58,13 +58,14 @@ static const struct {
     {"warehouse", "created, updated, deleted"},
     {"namespace", "created, updated, dropped"},
     {"table", "staged, created, registered, committed, renamed, dropped, unregistered, purged, purge-failed, "
-              "deletion-allowed, forgotten"},
-    {"view", "created, registered, committed, renamed, dropped, forgotten"},
+              "deletion-allowed, forgotten, undropped"},
+    {"view", "created, registered, committed, renamed, dropped, forgotten, undropped"},
     {"function", "created, updated, dropped"},
     {"principal", "created, updated, secret-retired, deleted"},
     {"role", "created, deleted, member-added, member-removed"},
     {"grant", "added, revoked"},
     {"owner", "changed"},
+    {"protection", "added, removed"},
     {"job", "queued, succeeded, failed, cancelled"},
     {"policy", "set, removed"},
 };

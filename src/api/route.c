@@ -3,10 +3,10 @@
 #include "http/pattern.h"
 
 static const struct routes *const resources[] = {
-    &table_routes,        &commit_routes,   &signing_routes,   &plan_routes,  &namespace_routes,
-    &config_routes,       &health_routes,   &warehouse_routes, &job_routes,   &token_routes,
-    &principal_routes,    &role_routes,     &grant_routes,     &event_routes, &monitoring_routes,
-    &table_health_routes, &function_routes, &policy_routes,
+    &table_routes,        &commit_routes,   &signing_routes,   &plan_routes,       &namespace_routes,
+    &config_routes,       &health_routes,   &warehouse_routes, &job_routes,        &token_routes,
+    &principal_routes,    &role_routes,     &grant_routes,     &event_routes,      &monitoring_routes,
+    &table_health_routes, &function_routes, &undo_routes,      &protection_routes, &policy_routes,
 };
 
 const struct route *route_at(size_t index)

@@ -153,7 +153,7 @@ static json_t *describe_version(const struct proposal *proposal)
                      current_snapshot(proposal->next), "version", (json_int_t)row->version + 1);
 }
 
-static void add_events(struct change *change, const struct proposal *proposal)
+void proposal_add_events(struct change *change, const struct proposal *proposal, const json_t *more)
 {
     const struct table_write *write = &proposal->write;
     const struct table_row *row = &write->place.table;
@@ -163,7 +163,11 @@ static void add_events(struct change *change, const struct proposal *proposal)
         return;
     if (proposal->registers || row->state == TABLE_STAGED)
         verb = proposal->registers ? "registered" : "staged";
-    catalog_add_table_event(change, verb, &write->place, describe_version(proposal));
+
+    json_t *detail = describe_version(proposal);
+    if (more)
+        json_object_update(detail, (json_t *)more);
+    catalog_add_table_event(change, verb, &write->place, detail);
     for (size_t i = 0; i < write->claim.yielding.count; i++)
         if (write->claim.yielding.items[i].table.state == TABLE_DROPPED)
             catalog_add_table_event(change, "forgotten", &write->claim.yielding.items[i], NULL);
@@ -181,15 +185,13 @@ static void set_result(struct call *call, struct proposal *proposal)
     }
 }
 
-static bool swap_pointers(struct call *call, struct proposal *proposals, size_t count, const char *change_id,
-                          struct error *err)
+static bool swap_pointers(struct call *call, const struct proposal *proposals, size_t count,
+                          const void *change_id, struct error *err)
 {
     const struct table_write **writes = arena_array(call->arena, const struct table_write *, count);
 
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         writes[i] = &proposals[i].write;
-        set_result(call, &proposals[i]);
-    }
     if (count == 1) {
         replay_remember(call, &proposals->result);
         /* One row was read at one moment, so there is nothing to check. */
@@ -201,12 +203,12 @@ static bool swap_pointers(struct call *call, struct proposal *proposals, size_t 
 
     change.id = change_id;
     for (size_t i = 0; i < count; i++)
-        add_events(&change, &proposals[i]);
+        proposal_add_events(&change, &proposals[i], NULL);
     return store_write_tables(&change, writes, count, err);
 }
 
-bool proposals_apply(struct call *call, struct proposal *proposals, size_t count, const char *change_id,
-                     struct error *err)
+bool proposals_apply_by(struct call *call, struct proposal *proposals, size_t count, struct swapper swapper,
+                        struct error *err)
 {
     bool applied = true;
 
@@ -214,7 +216,9 @@ bool proposals_apply(struct call *call, struct proposal *proposals, size_t count
         applied = prepare_row(call, &proposals[i], err);
     for (size_t i = 0; applied && i < count; i++)
         applied = write_file(call, &proposals[i], err);
-    applied = applied && swap_pointers(call, proposals, count, change_id, err);
+    for (size_t i = 0; applied && i < count; i++)
+        set_result(call, &proposals[i]);
+    applied = applied && swapper.swap(call, proposals, count, swapper.context, err);
 
     for (struct proposal *proposal = proposals; proposal < proposals + count; proposal++) {
         if (!applied && err->kind != ERR_STATE_UNKNOWN)
@@ -225,4 +229,10 @@ bool proposals_apply(struct call *call, struct proposal *proposals, size_t count
         }
     }
     return applied;
+}
+
+bool proposals_apply(struct call *call, struct proposal *proposals, size_t count, const char *change_id,
+                     struct error *err)
+{
+    return proposals_apply_by(call, proposals, count, (struct swapper){swap_pointers, change_id}, err);
 }

@@ -28,3 +28,16 @@ MUST_CHECK bool proposal_start(struct call *call, const struct place *place, str
  */
 MUST_CHECK bool proposals_apply(struct call *call, struct proposal *proposals, size_t count,
                                 const char *change_id, struct error *err);
+
+/* Makes the one change to the database, once the files are written. */
+struct swapper {
+    bool (*swap)(struct call *call, const struct proposal *proposals, size_t count, const void *context,
+                 struct error *err);
+    const void *context;
+};
+
+MUST_CHECK bool proposals_apply_by(struct call *call, struct proposal *proposals, size_t count,
+                                   struct swapper swapper, struct error *err);
+
+/* For a swapper. `more` is NULL, or further fields for the new version's event. */
+void proposal_add_events(struct change *change, const struct proposal *proposal, const json_t *more);

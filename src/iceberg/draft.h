@@ -24,6 +24,7 @@ struct draft {
     int64_t now_ms;
     bool changed;
     bool layout_changed; /* a table's specs and sort order must be checked against its schema again */
+    bool may_drop_dialects;
 
     struct numbering numberings[NUMBERED_LIST_COUNT];
     struct map *parsed_schemas;      /* by fingerprint */

@@ -41,7 +41,8 @@ static bool check_dialects_kept(const struct draft *draft, const struct item *cu
 {
     const struct metadata *base = draft->base;
 
-    if (!base || text_equal_ignoring_case(metadata_property(draft->next, PROPERTY_DROP_DIALECT), "true"))
+    if (!base || draft->may_drop_dialects ||
+        text_equal_ignoring_case(metadata_property(draft->next, PROPERTY_DROP_DIALECT), "true"))
         return true;
 
     json_auto_t *old_version =

@@ -59,6 +59,15 @@ static json_t *describe_write(const struct table_write *write)
     return described;
 }
 
+const char *store_describe_writes(struct arena *arena, const struct table_write *const *writes, size_t count)
+{
+    json_auto_t *described = json_array();
+
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(described, describe_write(writes[i]));
+    return json_text(arena, described);
+}
+
 static bool move_pointer(struct change *change, const struct table_row *table, struct error *err)
 {
     static struct statement move = {.sql = CHANGE_SQL("move_pointer($2, $3, $4, $5, $6)")};
@@ -118,11 +127,8 @@ bool store_write_tables(struct change *change, const struct table_write *const *
         return move_pointer(change, &writes[0]->place.table, err);
     if (count == 1 && is_plain_create(change->db.arena, writes[0]))
         return add_table(change, &writes[0]->place, err);
-
-    json_auto_t *described = json_array();
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(described, describe_write(writes[i]));
-    return change_apply(change, &write, PARAMETERS(json_text(change->db.arena, described)), err);
+    return change_apply(change, &write, PARAMETERS(store_describe_writes(change->db.arena, writes, count)),
+                        err);
 }
 
 bool store_rename_table(struct change *change, const struct table_row *table, const struct place *destination,

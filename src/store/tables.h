@@ -30,6 +30,9 @@ struct table_write {
     struct fence fence; /* only in a write of one table */
 };
 
+/* As serac.write_tables takes them. */
+const char *store_describe_writes(struct arena *arena, const struct table_write *const *writes, size_t count);
+
 MUST_CHECK bool store_write_tables(struct change *change, const struct table_write *const *writes,
                                    size_t count, struct error *err);
 

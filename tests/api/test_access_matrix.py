@@ -8,6 +8,7 @@ from support import Serac, bodies
 from support.access import MANAGEMENT, PRIVILEGES, Principal, Role, fresh_name, query_for, set_owner
 from support.catalog import Warehouse
 from support.files import write_foreign_table, write_metadata
+from support.undo import undrop
 
 LEVELS = ("server", "warehouse", "outer", "namespace", "object")
 CALLERS = [
@@ -126,6 +127,7 @@ class Case:
     spoils: bool = False
     about_self: bool = False
     is_new: bool = False
+    dropped: str = None  # the object that is dropped while the caller tries it
 
     def send(self, scene, caller, client):
         method, template = self.route.split()
@@ -172,6 +174,35 @@ def function_cases():
         Case(f"GET {managed}/owner", DESCRIBE),
         Case(f"PUT {managed}/owner", MANAGE, body=lambda s: {"owner": s.other.name}, spoils=True),
         *grant_cases("function", DESCRIBE, MANAGE),
+    ]
+
+
+def undo_cases():
+    warehouse = MANAGEMENT + "/warehouses/{warehouse}"
+    space = warehouse + "/namespaces/{namespace}"
+
+    def protecting(path, reads, manages):
+        return [
+            Case(f"GET {path}/protection", reads),
+            *(Case(f"{method} {path}/protection", manages, 204) for method in ("PUT", "DELETE")),
+        ]
+
+    def of_relation(kind):
+        path = f"{space}/{kind}s/{{{kind}}}"
+        return [
+            Case(f"GET {path}/versions", DESCRIBE),
+            Case(f"POST {path}/restore", WRITE, body={"version": 1}),
+            Case(f"POST {path}/undrop", RENAME, dropped=kind),
+            *protecting(path, DESCRIBE, MANAGE),
+        ]
+
+    return [
+        Case(f"GET {warehouse}/dropped", SEE_WAREHOUSE),
+        Case(f"POST {space}/restore", MANAGE_NAMESPACE, body={"time": "2020-01-01"}),
+        *protecting(warehouse, SEE_WAREHOUSE, MANAGE_WAREHOUSE),
+        *protecting(space, SEE_NAMESPACE, MANAGE_NAMESPACE),
+        *of_relation("table"),
+        *of_relation("view"),
     ]
 
 
@@ -307,7 +338,7 @@ def management_cases():
 def cases():
     """In the route table's order. A route without a case fails every test here."""
     routes = [" ".join(line.split()[:2]) for line in Serac.run("routes").stdout().splitlines()]
-    written = catalog_cases() + management_cases() + function_cases()
+    written = catalog_cases() + management_cases() + function_cases() + undo_cases()
     assert set(routes) - WITHOUT_TOKENS == {case.route for case in written}
     return sorted(written, key=lambda case: routes.index(case.route))
 
@@ -325,6 +356,8 @@ def test_every_route(server, lake, cases, ana, what, level):
             scene = Scene.new(server, lake)
             scene.give(ana, what, level)
         answer = dict(zip(CALLERS, case.answers.replace(" ", ""), strict=True))[what, level]
+        if case.dropped:
+            getattr(scene, case.dropped).drop().ok(204)
         reply = case.send(scene, ana, ana.client)
         if reply.status != {"Y": case.success, "3": 403, "4": 404}[answer]:
             wrong.append((answer, reply))
@@ -336,6 +369,8 @@ def test_every_route(server, lake, cases, ana, what, level):
                 old, new = scene.job, scene.other.secret_id
                 ghost = replace(scene, job=new)
             assert comparable(reply, old, new) == comparable(case.send(ghost, ana, ana.client), old, new)
+        if case.dropped and reply.status >= 400:
+            undrop(getattr(scene, case.dropped)).ok()
         if case.spoils and reply.status < 400:
             scene = None
     assert not wrong, "\n".join(map(str, wrong))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from support import Postgres, Serac, bodies, scaled, wait_until
+from support import Postgres, Serac, bodies, scaled, undo, wait_until
 from support.access import Principal, Role, fresh_name, list_grants, read_events, set_owner
 from support.catalog import Warehouse, pages
 from support.concurrency import at_once
@@ -83,6 +83,20 @@ def change_tables(namespace, callers):
     callers.newcomer.grant("read", function)
 
 
+def undo_changes(server, namespace, callers):
+    table, time = namespace.table("orders"), undo.instant(server)
+    assert undo.versions(table, pageSize=5)
+    undo.restore(table, version=1).ok()
+    undo.protect(table).ok(204)
+    assert undo.protection(table)["protected"]
+    undo.unprotect(table).ok(204)
+    namespace.view("totals").drop().ok(204)
+    assert undo.dropped(namespace.warehouse, **PAGE)
+    undo.dropped(namespace.warehouse.via(callers.newcomer), **PAGE)
+    undo.undrop(namespace.view("totals")).ok()
+    undo.restore(namespace, time=time, check_files=False).ok()
+
+
 def list_children(namespace, callers):
     warehouse = namespace.warehouse
     for client in (namespace.client, *(caller.client for caller in vars(callers).values())):
@@ -115,6 +129,7 @@ def use_catalog(server, warehouse, callers):
     list_children(namespace, callers)
     namespace.table("renamed").health().ok()
     list_worst_tables(warehouse, callers)
+    undo_changes(server, namespace, callers)
     role.delete().ok(204)
     namespace.view("totals").drop().ok(204)
     namespace.function("add_one").drop().ok(204)

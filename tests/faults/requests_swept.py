@@ -6,7 +6,7 @@ and headers, and for a change also a function that says whether it has taken eff
 
 from dataclasses import dataclass
 
-from support import Serac, bodies
+from support import Serac, bodies, undo
 from support.access import (
     MANAGEMENT,
     Principal,
@@ -115,6 +115,46 @@ def purge(scene):
         return jobs
 
     return lambda server, headers: table.via(server).drop(purgeRequested="true", headers=headers), has_landed
+
+
+def undrop(scene):
+    table = scene.namespace.new_table(fresh_name("t"))
+    table.purge().ok(204)
+
+    def has_landed():
+        (job,) = (job for job in scene.namespace.warehouse.jobs() if job["table"] == table.name)
+        assert table.exists() == (job["state"] == "cancelled"), "The undrop and the end of its purge came apart"
+        return table.exists()
+
+    return lambda server, headers: undo.undrop(table.via(server), headers=headers), has_landed
+
+
+def restore(scene):
+    table = scene.namespace.new_table("t")
+    table.commit(MARK).ok()
+
+    def send(server, headers):
+        return undo.restore(table.via(server), version=1, headers=headers)
+
+    return send, lambda: "marked" not in table.metadata()["properties"]
+
+
+def restore_namespace(scene):
+    marked, dropped = (scene.namespace.new_table(name) for name in "tu")
+    time = undo.instant(scene.witness)
+    marked.commit(MARK).ok()
+    dropped.drop().ok(204)
+
+    def has_landed():
+        assert dropped.exists() != ("marked" in marked.metadata()["properties"]), "Half of a restore landed"
+        return dropped.exists()
+
+    return lambda server, headers: undo.restore(scene.namespace.via(server), time=time, headers=headers), has_landed
+
+
+def protect(scene):
+    table = scene.namespace.new_table("t")
+    return lambda server, _: undo.protect(table.via(server)), lambda: undo.protection(table)["protected"]
 
 
 def create_view(scene):
@@ -228,10 +268,12 @@ def events(scene):
 KEYED_CHANGES = [
     *(append, transaction, relocate, create, create_at_a_location, stage, finish_staging, register, unregister, rename),
     *(drop, purge, create_view, commit_to_view, create_namespace, change_namespace, drop_namespace),
+    *(undrop, restore, restore_namespace),
 ]
 CHANGES = [
     *KEYED_CHANGES,
     put_function,
+    protect,
     *(add_grant, revoke_grant, change_owner, disable_principal, delete_principal, add_member, create_warehouse),
 ]
 READS = [load, load_refs, load_as_grantee, list_as_grantee, load_namespace, grants, events]

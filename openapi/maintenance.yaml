@@ -6,7 +6,7 @@ info:
 components:
   schemas:
     JobState: {enum: [queued, running, succeeded, failed, cancelled]}
-    JobType: {enum: [purge, expire-snapshots, remove-orphan-files]}
+    JobType: {enum: [purge, expire-snapshots, remove-orphan-files, rewrite-manifests]}
     Job:
       type: object
       required: [id, type, state, warehouse, namespace, table, created-at, run-after, attempts, deleted-files]
@@ -58,6 +58,15 @@ components:
         - $ref: "#/components/schemas/OrphanOptions"
           required: [type]
           properties: {type: {const: remove-orphan-files}, dry-run: {type: boolean}}
+        - $ref: "#/components/schemas/RewriteOptions"
+          required: [type]
+          properties: {type: {const: rewrite-manifests}, dry-run: {type: boolean}}
+    RewriteOptions:
+      type: object
+      properties:
+        target-size-bytes: {type: integer, minimum: 1024, maximum: 67108864}
+        rewrite-all: {type: boolean, description: Also takes manifests that are not small.}
+        min-excess-manifests: {type: integer, format: int32, minimum: 1, description: What a policy's job must save.}
     ExpiryOptions:
       type: object
       properties:
@@ -83,6 +92,7 @@ components:
       properties:
         expire-snapshots: {allOf: [{$ref: "#/components/schemas/Schedule"}, {$ref: "#/components/schemas/ExpiryOptions"}]}
         remove-orphan-files: {allOf: [{$ref: "#/components/schemas/Schedule"}, {$ref: "#/components/schemas/OrphanOptions"}]}
+        rewrite-manifests: {allOf: [{$ref: "#/components/schemas/Schedule"}, {$ref: "#/components/schemas/RewriteOptions"}]}
         hours:
           description: When its jobs may begin. Equal times mean all day.
           type: object

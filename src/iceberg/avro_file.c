@@ -10,8 +10,6 @@
 
 #include "base/memory.h"
 
-#define MAGIC "Obj\x01"
-#define SYNC_BYTES 16
 #define LEAST_FULL_BLOCK_BYTES 16000
 #define STEP_BYTES ((size_t)32 << 10)
 
@@ -104,7 +102,7 @@ bool avro_file_open(struct arena *arena, struct allowance *payer, struct bytes s
     *file =
         (struct avro_file){.blocks = avro_input_of(stored), .block = buffer_in(arena), .deadline = deadline};
     *file->block = (struct buffer){.limit = AVRO_MAX_BLOCK_BYTES, .payer = payer};
-    if (!is_text(avro_fixed(in, strlen(MAGIC)), MAGIC))
+    if (!is_text(avro_fixed(in, strlen(AVRO_MAGIC)), AVRO_MAGIC))
         return fail(err, ERR_UNPROCESSABLE, "it is not an Avro file");
     for (int64_t left = 0; avro_next_item(in, &left);) {
         struct bytes key = avro_bytes(in);
@@ -118,7 +116,7 @@ bool avro_file_open(struct arena *arena, struct allowance *payer, struct bytes s
             file->spec_id = value;
         file->is_from_java |= is_text(key, "iceberg.schema");
     }
-    file->sync = avro_fixed(in, SYNC_BYTES);
+    file->sync = avro_fixed(in, AVRO_SYNC_BYTES);
     if (in->failed)
         return fail(err, ERR_UNPROCESSABLE, "its Avro header is damaged or cut short");
     for (size_t i = 0; i < COUNT_OF(codecs); i++)
@@ -142,7 +140,7 @@ static bool read_block(struct avro_file *file, struct error *err)
     file->records_left = avro_long(&file->blocks);
 
     struct bytes data = avro_bytes(&file->blocks);
-    if (!bytes_equal(avro_fixed(&file->blocks, SYNC_BYTES), file->sync) || file->records_left < 0)
+    if (!bytes_equal(avro_fixed(&file->blocks, AVRO_SYNC_BYTES), file->sync) || file->records_left < 0)
         return fail(err, ERR_UNPROCESSABLE, "an Avro block is damaged or cut short");
     if (file->codec->expand) {
         buffer_clear(file->block);

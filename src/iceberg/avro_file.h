@@ -4,6 +4,8 @@
 #include "base/clock.h"
 #include "iceberg/avro.h"
 
+#define AVRO_MAGIC "Obj\x01"
+#define AVRO_SYNC_BYTES 16
 #define AVRO_MAX_BLOCK_BYTES ((size_t)128 << 20)
 #define AVRO_MAX_EXPANDED_BYTES ((size_t)1 << 30)
 

@@ -15,6 +15,7 @@ const struct file_field_row file_fields[FILE_FIELD_COUNT] = {
     [FILE_FORMAT] = {101, FIELD_FORMAT, "file-format"},
     [FILE_SNAPSHOT_ID] = {1, FIELD_NUMBER},
     [FILE_SEQUENCE_NUMBER] = {3, FIELD_NUMBER},
+    [FILE_ADDED_SEQUENCE_NUMBER] = {4, FIELD_NUMBER},
     [FILE_RECORD_COUNT] = {103, FIELD_NUMBER, "record-count"},
     [FILE_SIZE] = {104, FIELD_NUMBER, "file-size-in-bytes"},
     [FILE_SORT_ORDER_ID] = {140, FIELD_NUMBER, "sort-order-id"},

@@ -10,6 +10,7 @@ enum file_field {
     FILE_FORMAT,
     FILE_SNAPSHOT_ID,
     FILE_SEQUENCE_NUMBER,
+    FILE_ADDED_SEQUENCE_NUMBER, /* the format's file sequence number, which old writers did not keep */
     FILE_RECORD_COUNT,
     FILE_SIZE,
     FILE_SORT_ORDER_ID,

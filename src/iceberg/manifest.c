@@ -87,6 +87,9 @@ static void inherit(struct content_file *file, const struct manifest_ref *ref)
         file_set_number(file, FILE_SNAPSHOT_ID, ref->added_snapshot_id);
     if (!file_has(file, FILE_SEQUENCE_NUMBER))
         file_set_number(file, FILE_SEQUENCE_NUMBER, ref->sequence_number);
+    if (!file_has(file, FILE_ADDED_SEQUENCE_NUMBER) &&
+        (file->numbers[FILE_STATUS] == STATUS_ADDED || ref->sequence_number == 0))
+        file_set_number(file, FILE_ADDED_SEQUENCE_NUMBER, ref->sequence_number);
     if (ref->first_row_id == NOT_RECORDED)
         file->present &= ~(1U << FILE_FIRST_ROW_ID);
     else if (file_has(file, FILE_ROWS_BEFORE))

@@ -23,12 +23,14 @@ struct manifest {
     size_t file_count;
     size_t entry_count; /* with the deleted ones */
     size_t stored_length;
+    size_t expanded_length;
     int32_t spec_id; /* in its header */
     int32_t *partition_field_ids;
     size_t partition_field_count;
     char *first_path;
     unsigned contents; /* a bit for each content that its files have */
     bool lacks_sequence_numbers;
+    bool has_unknown_fields; /* with values, which are not kept */
     size_t footprint;
 };
 

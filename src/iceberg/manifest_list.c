@@ -29,13 +29,18 @@ static const struct {
     {504, offsetof(struct manifest_ref, added_files)},
     {505, offsetof(struct manifest_ref, existing_files)},
     {506, offsetof(struct manifest_ref, deleted_files)},
+    {512, offsetof(struct manifest_ref, added_rows)},
+    {513, offsetof(struct manifest_ref, existing_rows)},
+    {514, offsetof(struct manifest_ref, deleted_rows)},
     {515, offsetof(struct manifest_ref, sequence_number)},
+    {516, offsetof(struct manifest_ref, min_sequence_number)},
     {517, offsetof(struct manifest_ref, content)},
     {520, offsetof(struct manifest_ref, first_row_id)},
 };
 
 static const struct manifest_ref unknown_ref = {NULL,         NOT_RECORDED, NOT_RECORDED, NOT_RECORDED,
-                                                NOT_RECORDED, NOT_RECORDED, NOT_RECORDED, NOT_RECORDED};
+                                                NOT_RECORDED, NOT_RECORDED, NOT_RECORDED, NOT_RECORDED,
+                                                NOT_RECORDED, NOT_RECORDED, NOT_RECORDED};
 
 struct list_reader {
     struct arena *arena;
@@ -44,6 +49,7 @@ struct list_reader {
     struct buffer *summaries;
     size_t kept_bytes;
     bool is_too_large;
+    bool has_unknown_fields;
 };
 
 /* NUL-terminated. */
@@ -57,6 +63,12 @@ static struct bytes keep(struct list_reader *reader, struct bytes bytes)
     reader->is_too_large = true;
     avro_fail(reader->in);
     return bytes_of("");
+}
+
+static void skip_field(struct list_reader *reader, const struct avro_type *type)
+{
+    reader->has_unknown_fields |= type->kind != AVRO_NULL;
+    avro_skip(reader->in, type);
 }
 
 static struct field_summary read_summary(struct list_reader *reader, const struct avro_type *record)
@@ -77,7 +89,7 @@ static struct field_summary read_summary(struct list_reader *reader, const struc
             *(id == ID_LOWER_BOUND ? &summary.lower : &summary.upper) =
                 keep(reader, avro_take_bytes(in, type));
         else
-            avro_skip(in, type);
+            skip_field(reader, type);
     }
     return summary;
 }
@@ -98,6 +110,7 @@ static void read_summaries(struct list_reader *reader, const struct avro_type *a
     reader->is_too_large |= summaries->overflowed;
 
     struct bytes kept = keep(reader, buffer_bytes(summaries));
+    ref->has_summaries = true;
     ref->summary_count = kept.length / sizeof *ref->summaries;
     ref->summaries = ref->summary_count ? (const struct field_summary *)kept.data : NULL;
 }
@@ -127,7 +140,7 @@ static void read_field(struct list_reader *reader, struct avro_member member, st
     } else if (member.id == ID_KEY_METADATA) {
         ref->is_encrypted = avro_take_bytes(in, type).length > 0;
     } else {
-        avro_skip(in, type);
+        skip_field(reader, type);
     }
 }
 
@@ -169,8 +182,9 @@ const struct manifest_list *manifest_list_read(struct arena *arena, struct allow
         error_set(err, ERR_UNPROCESSABLE, "it takes more than %zu MB of memory", MAX_LIST_BYTES >> 20);
     if (err->kind)
         return NULL;
-    *list = (struct manifest_list){kept, refs.length / sizeof *list->refs, reader.kept_bytes,
-                                   !file.ends_in_small_block, stored.length};
+    *list = (struct manifest_list){
+        kept,          refs.length / sizeof *list->refs, reader.kept_bytes, !file.ends_in_small_block,
+        stored.length, reader.has_unknown_fields};
     return list;
 }
 

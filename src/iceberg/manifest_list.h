@@ -15,7 +15,7 @@ struct field_summary {
     struct bytes upper;
 };
 
-/* Any number but the last two may be NOT_RECORDED. */
+/* Any number but the last three may be NOT_RECORDED. */
 struct manifest_ref {
     const char *path; /* as the writer spelt it */
     int64_t length;
@@ -24,10 +24,15 @@ struct manifest_ref {
     int64_t added_files;
     int64_t existing_files;
     int64_t deleted_files;
+    int64_t added_rows;
+    int64_t existing_rows;
+    int64_t deleted_rows;
     int64_t first_row_id;
     int64_t content; /* 0 for data, 1 for deletes */
     int64_t sequence_number;
+    int64_t min_sequence_number;
     bool is_encrypted;
+    bool has_summaries; /* though perhaps of no fields */
     const struct field_summary *summaries;
     size_t summary_count;
 };
@@ -38,6 +43,7 @@ struct manifest_list {
     size_t footprint;
     bool may_be_cut;
     size_t stored_length;
+    bool has_unknown_fields; /* with values, which are not kept */
 };
 
 /* It lives in the arena. Damage is ERR_UNPROCESSABLE. `payer` may be NULL. */

@@ -180,6 +180,18 @@ static void read_partition(struct manifest_reader *reader, const struct avro_typ
     partition_pack(reader->cells, record->count, &reader->partition);
 }
 
+/* The format has given these up, and the last, a spec id, is the manifest's own. */
+static bool is_obsolete(int32_t id)
+{
+    return id == 105 || id == 106 || id == 107 || id == 111 || id == 141;
+}
+
+static void skip_field(struct manifest_reader *reader, const struct avro_type *type, int32_t id)
+{
+    reader->manifest->has_unknown_fields |= type->kind != AVRO_NULL && !is_obsolete(id);
+    avro_skip(reader->in, type);
+}
+
 /* An entry, or the file in it: no id is in both. */
 static void read_record(struct manifest_reader *reader, const struct avro_type *record)
 {
@@ -198,7 +210,7 @@ static void read_record(struct manifest_reader *reader, const struct avro_type *
         else if (id >= 0 && id < ID_LIMIT && reader->fields_by_id[id] < FILE_FIELD_COUNT)
             read_value(reader, type, reader->fields_by_id[id]);
         else
-            avro_skip(in, type);
+            skip_field(reader, type, id);
     }
 }
 
@@ -309,6 +321,7 @@ static struct manifest *finish(struct manifest_reader *reader, const struct avro
     if (!manifest->partition_field_ids)
         manifest->partition_field_ids = memory_zeroed(sizeof(int32_t));
     manifest->run_count = reader->runs.length / sizeof *manifest->runs;
+    manifest->expanded_length = file->expanded_bytes;
     manifest->packed_length = reader->packed.length;
     manifest->footprint = sizeof *manifest + reader->packed.length + reader->runs.length +
                           reader->first_path_length + manifest->partition_field_count * sizeof(int32_t);

@@ -7,6 +7,7 @@
 static const struct job_type *const types[] = {
     &expire_snapshots_job,
     &remove_orphan_files_job,
+    &rewrite_manifests_job,
 };
 
 const struct job_type *job_type_at(size_t index)

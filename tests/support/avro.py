@@ -1,5 +1,6 @@
-"""Just enough of an Avro writer to make manifests, and to damage them."""
+"""Just enough of Avro to make manifests, to damage them, and to read those that Serac makes."""
 
+import io
 import json
 import struct
 import zlib
@@ -65,3 +66,52 @@ def container(schema, records, codec="deflate", per_block=100, **more):
     groups = (records[start : start + per_block] for start in range(0, len(records), per_block))
     blocks = (block(len(group), CODECS[codec](b"".join(encode(schema, r) for r in group))) for group in groups)
     return header(schema, codec, **more) + b"".join(blocks)
+
+
+def _read_long(stream):
+    bits = shift = 0
+    while True:
+        [byte] = stream.read(1)
+        bits |= (byte & 0x7F) << shift
+        shift += 7
+        if byte < 0x80:
+            return bits >> 1 ^ -(bits & 1)
+
+
+def _decode(schema, stream, names):
+    if isinstance(schema, list):
+        return _decode(schema[_read_long(stream)], stream, names)
+    match schema if isinstance(schema, str) else schema["type"]:
+        case "null":
+            return None
+        case "record":
+            pairs = [(field["field-id"], _decode(field["type"], stream, names)) for field in schema["fields"]]
+            return {names.get(number, number): value for number, value in pairs if value is not None}
+        case "array":
+            counts = iter(lambda: _read_long(stream), 0)
+            return [_decode(schema["items"], stream, names) for count in counts for _ in range(count)]
+        case "boolean":
+            return stream.read(1) != b"\0"
+        case "int" | "long":
+            return _read_long(stream)
+        case "float" | "double" as kind:
+            return struct.unpack(f"<{kind[0]}", stream.read(struct.calcsize(kind[0])))[0]
+        case "fixed":
+            return stream.read(schema["size"])
+        case kind:
+            data = stream.read(_read_long(stream))
+            return data.decode() if kind == "string" else data
+
+
+def read(content, names):
+    """The header and records of a deflated file. Fields go by `names[id]`, or else by id; null ones are left out."""
+    stream = io.BytesIO(content[len(b"Obj\1") :])
+    texts = [_decode("string", stream, names) for _ in range(2 * _read_long(stream))]
+    entries = dict(zip(texts[::2], texts[1::2], strict=True))
+    schema, sync, records = json.loads(entries["avro.schema"]), stream.read(1 + len(SYNC))[1:], []
+    while stream.tell() < len(stream.getbuffer()):
+        count = _read_long(stream)
+        data = io.BytesIO(zlib.decompress(_decode("bytes", stream, names), -15))
+        records += [_decode(schema, data, names) for _ in range(count)]
+        assert (data.read(), stream.read(len(SYNC))) == (b"", sync)
+    return entries, records

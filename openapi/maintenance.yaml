@@ -6,7 +6,7 @@ info:
 components:
   schemas:
     JobState: {enum: [queued, running, succeeded, failed, cancelled]}
-    JobType: {enum: [purge, expire-snapshots, remove-orphan-files, rewrite-manifests]}
+    JobType: {enum: [purge, expire-snapshots, remove-orphan-files, rewrite-manifests, compact]}
     Job:
       type: object
       required: [id, type, state, warehouse, namespace, table, created-at, run-after, attempts, deleted-files]
@@ -30,6 +30,7 @@ components:
           type: string
         dry-run: {type: boolean}
         requested-by: {type: string, description: Absent if a policy queued it.}
+        worker: {type: string, description: The worker that made the latest attempt.}
         options: {type: object, description: Those of its request.}
         progress:
           type: object
@@ -61,6 +62,9 @@ components:
         - $ref: "#/components/schemas/RewriteOptions"
           required: [type]
           properties: {type: {const: rewrite-manifests}, dry-run: {type: boolean}}
+        - $ref: "workers.yaml#/components/schemas/CompactionOptions"
+          required: [type]
+          properties: {type: {const: compact}, dry-run: {type: boolean}}
     RewriteOptions:
       type: object
       properties:
@@ -93,6 +97,7 @@ components:
         expire-snapshots: {allOf: [{$ref: "#/components/schemas/Schedule"}, {$ref: "#/components/schemas/ExpiryOptions"}]}
         remove-orphan-files: {allOf: [{$ref: "#/components/schemas/Schedule"}, {$ref: "#/components/schemas/OrphanOptions"}]}
         rewrite-manifests: {allOf: [{$ref: "#/components/schemas/Schedule"}, {$ref: "#/components/schemas/RewriteOptions"}]}
+        compact: {allOf: [{$ref: "#/components/schemas/Schedule"}, {$ref: "workers.yaml#/components/schemas/CompactionOptions"}]}
         hours:
           description: When its jobs may begin. Equal times mean all day.
           type: object

@@ -618,6 +618,94 @@ paths:
         "429": {$ref: "common.yaml#/components/responses/Busy"}
         "500": {$ref: "common.yaml#/components/responses/Unknown"}
 
+  /management/v1/jobs/lease:
+    post:
+      operationId: leaseJob
+      summary: Lease a compaction to a worker
+      description: The job that has been due longest, of the tables that the caller may write.
+      requestBody:
+        content: {application/json: {schema: {$ref: "workers.yaml#/components/schemas/LeaseRequest"}}}
+      responses:
+        "200":
+          description: The lease.
+          content: {application/json: {schema: {$ref: "workers.yaml#/components/schemas/LeaseReply"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "413": {$ref: "common.yaml#/components/responses/TooLarge"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+        "503": {$ref: "common.yaml#/components/responses/Unavailable"}
+
+  /management/v1/jobs/{id}/plan:
+    parameters:
+      - $ref: "#/components/parameters/id"
+    post:
+      operationId: planJob
+      summary: Say what a leased job should rewrite now
+      description: 409 once the job has ended, or has passed to another worker.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "workers.yaml#/components/schemas/PlanRequest"}}}
+      responses:
+        "200":
+          description: The plan.
+          content: {application/json: {schema: {$ref: "workers.yaml#/components/schemas/CompactionPlan"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "406": {$ref: "common.yaml#/components/responses/Encrypted"}
+        "409": {$ref: "common.yaml#/components/responses/Conflict"}
+        "413": {$ref: "common.yaml#/components/responses/TooLarge"}
+        "422": {$ref: "common.yaml#/components/responses/Damaged"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+        "503": {$ref: "common.yaml#/components/responses/Unavailable"}
+
+  /management/v1/jobs/{id}/renew:
+    parameters:
+      - $ref: "#/components/parameters/id"
+    post:
+      operationId: renewJob
+      summary: Extend a worker's lease, and save its progress
+      description: 409 once the job has ended, or has passed to another worker.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "workers.yaml#/components/schemas/Renewal"}}}
+      responses:
+        "204": {description: Done.}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "409": {$ref: "common.yaml#/components/responses/Conflict"}
+        "413": {$ref: "common.yaml#/components/responses/TooLarge"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+        "503": {$ref: "common.yaml#/components/responses/Unavailable"}
+
+  /management/v1/jobs/{id}/finish:
+    parameters:
+      - $ref: "#/components/parameters/id"
+    post:
+      operationId: finishJob
+      summary: End a worker's attempt
+      description: 409 once the job has ended, or has passed to another worker.
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "workers.yaml#/components/schemas/Outcome"}}}
+      responses:
+        "204": {description: Done.}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "409": {$ref: "common.yaml#/components/responses/Conflict"}
+        "413": {$ref: "common.yaml#/components/responses/TooLarge"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+
   /management/v1/warehouses/{name}/policy:
     parameters:
       - $ref: "#/components/parameters/name"

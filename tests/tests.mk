@@ -74,7 +74,7 @@ $(BUILD)/tests/bench/fixed_bytes: tests/bench/fixed_bytes.c
 	@$(COMPILE) -o $@ $< $(shell pkg-config --libs libmicrohttpd)
 
 C_FILES = $(shell find src tests -name '*.[ch]')
-SHELL_FILES = .ci/run docker/collect-runtime packaging/build-deb $(wildcard packaging/deb/p*) $(filter-out %.txt,$(wildcard scripts/*))
+SHELL_FILES = .ci/run docker/collect-runtime docker/compactor/run packaging/build-deb $(wildcard packaging/deb/p*) $(filter-out %.txt,$(wildcard scripts/*))
 
 lint:
 	@scripts/install-packages lint
@@ -83,7 +83,9 @@ lint:
 	@clang-format --dry-run --Werror $(C_FILES)
 	@shellcheck --shell=bash --external-sources --source-path=SCRIPTDIR $(SHELL_FILES)
 	@venv=$$(scripts/python-env scripts/requirements-lint.txt) && \
-		$$venv/bin/ruff check --quiet && $$venv/bin/ruff format --quiet --diff
+		$$venv/bin/ruff check --quiet && $$venv/bin/ruff format --quiet --diff && \
+		spark=$$(scripts/python-env $(ALL_REQUIREMENTS)) && \
+		$$venv/bin/mypy --python-executable=$$spark/bin/python --cache-dir=$(BUILD)/mypy --strict docker/compactor
 	@project=$$(scripts/node-env tests/engines/oidc) && cd $$project && bin/node node_modules/.bin/eslint
 	@+$(SUBMAKE) --keep-going --output-sync lint-histories tidy
 

@@ -20,9 +20,10 @@ json_t *job_to_json(struct arena *arena, const struct job_row *job)
                              (json_int_t)job->deleted_files, "message", job->message);
 
     if (!text_equal(job->type, "purge"))
-        json_object_update_new(json, json_pack("{s:b, s:s*, s:O*, s:O*, s:O*}", "dry-run", job->dry_run,
-                                               "requested-by", job->requested_by, "options", job->options,
-                                               "progress", job->progress, "result", job->result));
+        json_object_update_new(json,
+                               json_pack("{s:b, s:s*, s:s*, s:O*, s:O*, s:O*}", "dry-run", job->dry_run,
+                                         "worker", job->worker, "requested-by", job->requested_by, "options",
+                                         job->options, "progress", job->progress, "result", job->result));
     return json;
 }
 

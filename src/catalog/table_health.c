@@ -7,7 +7,7 @@
 
 struct survey {
     struct call *call;
-    struct table table;
+    const struct table *table;
     struct pacer pacer;
     const struct manifest_list *list;
     struct census *census;
@@ -39,8 +39,8 @@ static bool read_values(void *context, const struct manifest_ref *ref, const str
 
 static bool take_census(struct survey *survey, struct arena *arena, const json_t *snapshot, struct error *err)
 {
-    if (!plan_slot_take(survey->call, &survey->table.place, arena, err) ||
-        !(survey->list = manifests_of_snapshot(survey->call, &survey->table, arena, snapshot, err)))
+    if (!plan_slot_take(survey->call, &survey->table->place, arena, err) ||
+        !(survey->list = manifests_of_snapshot(survey->call, survey->table, arena, snapshot, err)))
         return false;
 
     const struct manifest_list *list = survey->list;
@@ -50,7 +50,7 @@ static bool take_census(struct survey *survey, struct arena *arena, const json_t
     for (size_t i = 0; i < list->count; i++)
         refs[i] = &list->refs[i];
     do {
-        if (!manifests_visit(survey->call, &survey->table, refs, list->count,
+        if (!manifests_visit(survey->call, survey->table, refs, list->count,
                              (struct manifest_visitor){count_manifest, survey}, err))
             return false;
     } while (census_end_pass(survey->census));
@@ -58,30 +58,38 @@ static bool take_census(struct survey *survey, struct arena *arena, const json_t
     for (size_t i = 0; i < list->count; i++)
         if (census_wants(survey->census, i))
             refs[wanted++] = &list->refs[i];
-    return manifests_visit(survey->call, &survey->table, refs, wanted,
+    return manifests_visit(survey->call, survey->table, refs, wanted,
                            (struct manifest_visitor){read_values, survey}, err);
+}
+
+const struct census *catalog_take_census(struct call *call, const struct table *table,
+                                         const struct metadata *metadata, struct arena *arena,
+                                         struct pacer pacer, struct error *err)
+{
+    struct survey survey = {.call = call, .table = table, .pacer = pacer, .room = buffer_in(arena)};
+    const json_t *snapshot = arena_json(arena, health_current_snapshot(metadata));
+
+    survey.room->limit = call->catalog->settings->side_cache_bytes;
+    survey.room->payer = allowance_new(call->catalog->request_memory, arena);
+    survey.census = census_new(arena, metadata, survey.room);
+    return !snapshot || take_census(&survey, arena, snapshot, err) ? survey.census : NULL;
 }
 
 static bool measure(struct call *call, const struct place *place, struct pacer pacer,
                     struct health_row *health, struct error *err)
 {
     ARENA_AUTO *arena = arena_new();
-    struct survey survey = {.call = call, .pacer = pacer, .room = buffer_in(arena)};
-    const struct metadata *metadata = metadata_open(call, place, &survey.table, err);
+    struct table table;
+    const struct metadata *metadata = metadata_open(call, place, &table, err);
+    const struct census *census;
 
-    if (!metadata || !metadata_load_text(call, &survey.table, SNAPSHOTS_ALL, err))
+    if (!metadata || !metadata_load_text(call, &table, SNAPSHOTS_ALL, err) ||
+        !(census = catalog_take_census(call, &table, metadata, arena, pacer, err)))
         return false;
 
-    const json_t *snapshot = arena_json(arena, health_current_snapshot(metadata));
-    survey.room->limit = call->catalog->settings->side_cache_bytes;
-    survey.room->payer = allowance_new(call->catalog->request_memory, arena);
-    survey.census = census_new(arena, metadata, survey.room);
-    if (snapshot && !take_census(&survey, arena, snapshot, err))
-        return false;
-
-    json_auto_t *figures = health_figures(survey.census, survey.table.metadata.length);
+    json_auto_t *figures = health_figures(census, table.metadata.length);
     health->figures = json_text(call->arena, figures);
-    health->partitions = health_worst_partitions(call->arena, survey.census);
+    health->partitions = health_worst_partitions(call->arena, census);
     return true;
 }
 

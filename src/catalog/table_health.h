@@ -2,6 +2,7 @@
 #pragma once
 
 #include "catalog/metadata_files.h"
+#include "iceberg/census.h"
 #include "store/health.h"
 
 /* Lets a background measurement outlast a request's deadline. Called after each manifest; false ends it. */
@@ -11,6 +12,11 @@ struct pacer {
 };
 
 #define NO_PACER ((struct pacer){0})
+
+/* Of the main branch. It holds one of the places for plans until the arena is freed. */
+MUST_CHECK const struct census *catalog_take_census(struct call *call, const struct table *table,
+                                                    const struct metadata *metadata, struct arena *arena,
+                                                    struct pacer pacer, struct error *err);
 
 /* Of the place's version: what is kept, or else measured now and kept. Damage is kept too, and fails. */
 MUST_CHECK bool catalog_table_health(struct call *call, const struct place *place, struct pacer pacer,

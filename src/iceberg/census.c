@@ -167,7 +167,7 @@ static void judge_partition(void *context, const struct partition_sums *sums)
     if (is_too_deleted)
         add_excess(&census->too_deleted, sums->delete_files, 0);
     if (sums->small_files > 1 || sums->delete_files)
-        rank(census, (struct worst_partition){*sums, is_too_small || is_too_deleted});
+        rank(census, (struct worst_partition){*sums, is_too_small || is_too_deleted, is_too_deleted});
 }
 
 bool census_end_pass(struct census *census)

@@ -19,6 +19,7 @@ struct file_totals {
 struct worst_partition {
     struct partition_sums sums;
     bool needs_compaction;
+    bool has_too_many_deletes;
     int32_t spec_id;
     const char *values; /* a JSON object; NULL if it would be too long */
 };

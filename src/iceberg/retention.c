@@ -109,7 +109,7 @@ static void keep_branch(struct choice *choice, struct node *head, const json_t *
     int64_t max_age_ms = setting_of(ref, "max-snapshot-age-ms", choice->rules.max_snapshot_age_ms);
     int64_t wanted = setting_of(ref, "min-snapshots-to-keep", choice->rules.min_snapshots_to_keep);
     size_t walk = ++choice->retention->walks;
-    size_t depth = 0, flink_depth = 0;
+    size_t depth = 0, flink_depth = 0, rewrite_depth = 0;
     bool keeps = true;
 
     for (struct node *node = head; node && node->seen_in_walk != walk; node = node->parent) {
@@ -120,6 +120,8 @@ static void keep_branch(struct choice *choice, struct node *head, const json_t *
         node->is_referenced = true;
         node->seen_in_walk = walk;
         depth++;
+        if (choice->rules.rewrite_base && *choice->rules.rewrite_base == node->snapshot->id)
+            rewrite_depth = depth;
         if (!writer || writer->seen_in_walk == walk)
             continue;
         writer->seen_in_walk = walk;
@@ -131,6 +133,8 @@ static void keep_branch(struct choice *choice, struct node *head, const json_t *
     }
     for (struct node *node = head; node && flink_depth; node = node->parent, flink_depth--)
         node->is_needed_by_flink = true;
+    for (struct node *node = head; node && rewrite_depth; node = node->parent, rewrite_depth--)
+        node->is_kept = true;
 }
 
 static bool keep_ref(struct choice *choice, const struct item *item)

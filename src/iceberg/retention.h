@@ -11,6 +11,7 @@ struct retention_rules {
     int64_t max_ref_age_ms;
     int64_t flink_idle_ms; /* a Flink job that has not committed for this long has ended */
     int64_t now_ms;
+    const int64_t *rewrite_base; /* a snapshot that stays with its descendants, or NULL */
 };
 
 struct expired {

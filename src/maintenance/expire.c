@@ -8,6 +8,7 @@
 #include "maintenance/flink.h"
 #include "maintenance/old_versions.h"
 #include "maintenance/reach.h"
+#include "store/workers.h"
 
 #define DEFAULT_MAX_SNAPSHOT_AGE_MS ((int64_t)5 * 86400 * 1000)
 
@@ -51,7 +52,12 @@ static bool choose(struct job *job, struct retention *retention, struct arena *a
         !read_rule(job, "min-snapshots-to-keep", 1, &rules.min_snapshots_to_keep, err) ||
         !read_rule(job, "max-ref-age-ms", 0, &rules.max_ref_age_ms, err))
         return false;
+    if (!store_worker_base(call_db(&job->call), job->row.table_id, &rules.rewrite_base, err))
+        return false;
     *expired = retention_apply(retention, arena, job->metadata, rules);
+    /* A compaction may end without a commit. */
+    if (rules.rewrite_base)
+        expired->next_ms = MIN(expired->next_ms ?: INT64_MAX, job->now_ms + 1);
     return true;
 }
 

@@ -8,6 +8,7 @@ static const struct job_type *const types[] = {
     &expire_snapshots_job,
     &remove_orphan_files_job,
     &rewrite_manifests_job,
+    &compact_job,
 };
 
 const struct job_type *job_type_at(size_t index)

@@ -37,7 +37,8 @@ struct job_type {
     bool (*run)(struct job *job, struct error *err);
 };
 
-extern const struct job_type expire_snapshots_job, remove_orphan_files_job, rewrite_manifests_job;
+extern const struct job_type expire_snapshots_job, remove_orphan_files_job, rewrite_manifests_job,
+    compact_job;
 
 /* NULL past the last. */
 const struct job_type *job_type_at(size_t index);

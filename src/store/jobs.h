@@ -26,6 +26,8 @@ struct job_row {
     /* The rest are for maintenance jobs. */
     bool dry_run;
     bool by_worker;
+    const char *worker_id; /* the principal of a worker's latest attempt */
+    const char *worker;
     const char *requested_by; /* NULL if a policy queued it */
     json_t *options;          /* any of these four may be NULL */
     json_t *progress;
@@ -60,7 +62,8 @@ struct job_filter {
 #define JOB_COLUMNS                                                                                          \
     " j.id, j.number, j.type, j.state, w.id, w.name, j.table_id, j.namespace_path, j.table_name,"            \
     " serac.rfc3339(j.created_at), serac.rfc3339(j.run_after), serac.rfc3339(j.finished_at),"                \
-    " j.attempts, j.deleted_files, j.message, j.dry_run, j.by_worker, j.requested_by, j.options,"            \
+    " j.attempts, j.deleted_files, serac.job_message(j), j.dry_run, j.by_worker, j.worker_id,"               \
+    " j.worker, j.requested_by, j.options,"                                                                  \
     " j.progress, j.result, j.checkpoint, serac.incarnation(), (extract(epoch FROM now()) * 1000)::bigint"
 
 struct job_rows store_read_jobs(struct db db, struct rows rows);

@@ -31,6 +31,7 @@ DESCRIBE_WAREHOUSE = "4 YYYYY  YYYYY  33333  33333  33333  333  3 3"
 CREATE_AT_TOP      = "4 333YY  333YY  33333  33333  33333  333  3 3"
 MANAGE_WAREHOUSE   = "4 3333Y  3333Y  33333  33333  33333  333  3 3"
 READ_JOB           = "4 4444Y  4444Y  44444  44444  44444  444  4 4"
+WORK_ON_JOB        = "4 44Y4Y  44Y4Y  44Y4Y  44Y4Y  44Y4Y  YYY  4 4"
 SEE_NAMESPACE      = "4 YYYYY  YYYYY  YYYYY  YYYYY  YYYYY  YYY  Y 4"
 DESCRIBE_NAMESPACE = "4 YYYYY  YYYYY  YYYYY  YYYYY  33333  YY3  3 4"
 CREATE_INSIDE      = "4 333YY  333YY  333YY  333YY  33333  YY3  3 4"
@@ -61,6 +62,7 @@ class Scene:
     other: Principal
     role: Role
     job: str = ""
+    compaction: str = ""
     inner: str = "inner"
     suffix: str = "-here"
 
@@ -73,7 +75,8 @@ class Scene:
         scene.view.create().ok()
         scene.function.put().ok()
         scene.namespace.new_table("purged").purge().ok(204)
-        return replace(scene, job=scene.warehouse.jobs()[0]["id"])
+        purge = scene.warehouse.jobs()[0]
+        return replace(scene, job=purge["id"], compaction=scene.table.queue_job("compact").ok(202)["id"])
 
     outer = property(lambda self: self.warehouse.namespace("outer"))
     namespace = property(lambda self: self.warehouse.namespace("outer", self.inner))
@@ -133,6 +136,7 @@ class Case:
         method, template = self.route.split()
         body, params = (part(scene) if callable(part) else part for part in (self.body, self.params))
         scene = replace(scene, suffix="-new") if self.is_new else scene
+        scene = replace(scene, job=scene.compaction) if self.answers == WORK_ON_JOB else scene
         path = scene.fill(template, caller if self.about_self else scene.other)
         return client.request(method, path, body, params=params)
 
@@ -305,6 +309,12 @@ def management_cases():
         Case(f"GET {MANAGEMENT}/jobs/{{id}}", READ_JOB),
         # The job is a purge, as only a caller who may cancel jobs is told.
         Case(f"POST {MANAGEMENT}/jobs/{{id}}/cancel", READ_JOB, 409),
+        Case(f"POST {MANAGEMENT}/jobs/lease", ANYBODY),
+        # No lease has that attempt, as only a caller who may take one is told.
+        *(
+            Case(f"POST {MANAGEMENT}/jobs/{{id}}/{verb}", WORK_ON_JOB, 409, body={"attempt": 0})
+            for verb in ("plan", "renew", "finish")
+        ),
         Case(f"GET {space}/tables/{{table}}/jobs", MANAGE),
         Case(f"POST {space}/tables/{{table}}/jobs", MANAGE, 202, body={"type": "expire-snapshots", "dry-run": True}),
         *policy_cases(warehouse, DESCRIBE_WAREHOUSE, MANAGE_WAREHOUSE),
@@ -365,9 +375,9 @@ def test_every_route(server, lake, cases, ana, what, level):
             reply.fails(403, "ForbiddenException", "privilege")
         elif answer == "4":
             ghost, old, new = scene.without(level)
-            if case.answers == READ_JOB:
-                old, new = scene.job, scene.other.secret_id
-                ghost = replace(scene, job=new)
+            if case.answers in (READ_JOB, WORK_ON_JOB):
+                old, new = scene.job if case.answers == READ_JOB else scene.compaction, scene.other.secret_id
+                ghost = replace(scene, job=new, compaction=new)
             assert comparable(reply, old, new) == comparable(case.send(ghost, ana, ana.client), old, new)
         if case.dropped and reply.status >= 400:
             undrop(getattr(scene, case.dropped)).ok()

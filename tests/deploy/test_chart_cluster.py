@@ -147,6 +147,7 @@ def test_the_api_server_accepts_every_option(release):
         "ingress": {"enabled": True, "className": "nginx", "host": "serac.example.com", "tlsSecret": "tls"},
         "networkPolicy": {"enabled": True, "metricsFrom": peers, "egress": [{"to": peers}]},
         "grafanaDashboard": {"enabled": True},
+        "compactor": {"enabled": True, "image": {"repository": "worker"}, "credentialSecret": {"name": "worker"}},
         "kubernetesIssuer": {"enabled": True},
         "serviceAccount": {"name": "lake", "annotations": {"eks.amazonaws.com/role-arn": "arn:aws:iam::1:role/a"}},
         "podDisruptionBudget": {"maxUnavailable": "25%"},

@@ -140,3 +140,22 @@ def test_monitoring_is_wired_to_this_release(tmp_path):
     assert (
         made["ConfigMap", "lake-serac-dashboard"]["data"]["serac.json"] == (CHART / "files/dashboard.json").read_text()
     )
+
+
+COMPACTOR = {"enabled": True, "image": {"repository": "compactor"}, "credentialSecret": {"name": "worker"}}
+
+
+def test_the_compactor_is_off_until_it_has_an_image_and_a_credential():
+    assert ("Deployment", "lake-serac-compactor") not in render()
+    refusal = template(REQUIRED | {"compactor": {"enabled": True}, "tls": {"existingSecret": "tls"}}).stderr
+    for value in ("image.repository", "credentialSecret.name", "url"):
+        assert f"Set compactor.{value}" in refusal
+
+
+def test_the_compactor_is_a_client_of_the_service_and_not_behind_it():
+    made = render(compactor=COMPACTOR | {"sparkConf": {"spark.sql.files.maxPartitionBytes": 268435456}})
+    worker = made["Deployment", "lake-serac-compactor"]["spec"]["template"]
+    [container] = worker["spec"]["containers"]
+    assert not made["Service", "lake-serac"]["spec"]["selector"].items() <= worker["metadata"]["labels"].items()
+    assert container["args"][-2:] == ["/opt/compactor/compactor.py", "--url=http://lake-serac:8181"]
+    assert "--conf=spark.sql.files.maxPartitionBytes=268435456" in container["args"]

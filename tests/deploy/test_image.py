@@ -14,8 +14,8 @@ def files_in(root):
     return {path: path.lstat() for path in root.rglob("*")}
 
 
-def test_hadolint_accepts_the_dockerfile():
-    run(Path(sys.executable).parent / "hadolint", "--failure-threshold=style", ROOT / "docker/Dockerfile")
+def test_hadolint_accepts_the_dockerfiles():
+    run(Path(sys.executable).parent / "hadolint", "--failure-threshold=style", *ROOT.glob("docker/**/Dockerfile"))
 
 
 def test_it_is_small_and_holds_one_program(image):

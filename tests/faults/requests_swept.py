@@ -20,6 +20,7 @@ from support.access import (
     set_owner,
 )
 from support.catalog import Namespace
+from support.worker import Lease, queue_compaction
 
 MARK = bodies.set_properties({"marked": "yes"})
 FORGETFUL = {"write.metadata.delete-after-commit.enabled": "true", "write.metadata.previous-versions-max": "1"}
@@ -230,6 +231,14 @@ def create_warehouse(scene):
     return lambda server, _: server.client.put(path, body), lambda: scene.witness.client.get(path).status == 200
 
 
+def finish_job(scene):
+    table = scene.namespace.new_table("t")
+    worker = Principal.new(scene.witness).grant("write", table)
+    queue_compaction(table)
+    lease = Lease.take(worker)
+    return lambda server, _: lease.via(worker.at(server)).finish(), lambda: table.jobs(state="succeeded")
+
+
 def load(scene, **params):
     table = scene.namespace.new_table("t")
     table.append()
@@ -274,6 +283,7 @@ CHANGES = [
     *KEYED_CHANGES,
     put_function,
     protect,
+    finish_job,
     *(add_grant, revoke_grant, change_owner, disable_principal, delete_principal, add_member, create_warehouse),
 ]
 READS = [load, load_refs, load_as_grantee, list_as_grantee, load_namespace, grants, events]

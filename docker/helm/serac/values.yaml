@@ -69,6 +69,33 @@ tls:
   # A kubernetes.io/tls Secret, which turns TLS on for the API. A renewal needs no restart.
   existingSecret: ""
 
+# The Spark worker that runs `compact` jobs, one at a time in each replica.
+compactor:
+  enabled: false
+  replicaCount: 1
+  # Where you pushed the image that docker/compactor/Dockerfile builds. The tag is by default the chart's appVersion.
+  image: {repository: "", tag: "", pullPolicy: IfNotPresent}
+  # A Secret of yours that holds CLIENT-ID:CLIENT-SECRET, of a principal with `write` on the tables.
+  credentialSecret: {name: "", key: credential}
+  # By default this release's Service. With TLS, give a name that the certificate has.
+  url: ""
+  # Spark runs in the pod, unless this names a cluster, such as spark://spark-master:7077.
+  master: local[*]
+  sparkConf:
+    spark.driver.memory: 3g
+  # More of the worker's own options, such as [--catalog-property, s3.sse.type=s3].
+  args: []
+  resources:
+    requests: {cpu: "2", memory: 4Gi}
+    limits: {memory: 4Gi}
+  # Only for storage that Serac vends no credentials for.
+  serviceAccountName: ""
+  nodeSelector: {}
+  tolerations: []
+  extraEnv: []
+  extraVolumes: []
+  extraVolumeMounts: []
+
 # A ConfigMap whose PEM bundle replaces the image's certificate authorities, for a private store or issuer.
 caBundle: {name: "", key: ca-certificates.crt}
 

@@ -29,6 +29,16 @@
   {{- end -}}
 {{- end -}}
 
+{{- if and .compactor.enabled (not .compactor.image.repository) -}}
+  {{- $problems = append $problems "Set compactor.image.repository to where you pushed the image that docker/compactor/Dockerfile builds." -}}
+{{- end -}}
+{{- if and .compactor.enabled (not .compactor.credentialSecret.name) -}}
+  {{- $problems = append $problems "Set compactor.credentialSecret.name to a Secret that holds CLIENT-ID:CLIENT-SECRET." -}}
+{{- end -}}
+{{- if and .compactor.enabled (or .tls.existingSecret .settings.public_url) (not .compactor.url) -}}
+  {{- $problems = append $problems "Set compactor.url to the address at which engines reach Serac." -}}
+{{- end -}}
+
 {{- if and .ingress.enabled (not .ingress.host) -}}
   {{- $problems = append $problems "Set ingress.host." -}}
 {{- end -}}

@@ -1,0 +1,52 @@
+"""The Spark session, with a catalog for each warehouse that a job has named."""
+
+import signal
+
+from pyspark.sql import SparkSession
+
+_SETTINGS = {
+    "spark.sql.extensions": "org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",
+    "spark.sql.caseSensitive": "true",
+    "spark.sql.variable.substitute": "false",
+    "spark.sql.session.timeZone": "UTC",
+    "spark.ui.showConsoleProgress": "false",
+    # Spark's own pattern would show the catalog's credential in its web pages and event logs.
+    "spark.redaction.regex": "(?i)secret|password|token|access[.]?key|credential",
+}
+
+
+class Engine:
+    def __init__(self, catalog_properties: dict[str, str]) -> None:
+        # Ctrl-C lets the worker hand its job back, but PySpark puts in a handler of its own.
+        on_interrupt = signal.getsignal(signal.SIGINT)
+        self._spark = SparkSession.builder.appName("serac-compactor").config(map=dict(_SETTINGS)).getOrCreate()
+        signal.signal(signal.SIGINT, on_interrupt)
+        self._spark.sparkContext.setLogLevel("WARN")
+        self._properties = {"cache-enabled": "false"} | catalog_properties
+        self._catalogs: dict[str, str] = {}
+
+    def catalog(self, warehouse: str) -> str:
+        if warehouse not in self._catalogs:
+            name = self._catalogs[warehouse] = f"serac_{len(self._catalogs)}"
+            self._spark.conf.set(f"spark.sql.catalog.{name}", "org.apache.iceberg.spark.SparkCatalog")
+            for key, value in (self._properties | {"warehouse": warehouse}).items():
+                self._spark.conf.set(f"spark.sql.catalog.{name}.{key}", value)
+        return self._catalogs[warehouse]
+
+    def call(self, statement: str) -> dict[str, int]:
+        """A procedure's counts."""
+        [row] = self._spark.sql(statement).collect()
+        return row.asDict()
+
+    def abort(self) -> None:
+        """Each file group is a Spark job of its own, in a group that Iceberg names."""
+        self._spark.sparkContext.cancelAllJobs()
+
+    def is_alive(self) -> bool:
+        try:
+            return self._spark.range(1).count() == 1
+        except Exception:
+            return False
+
+    def stop(self) -> None:
+        self._spark.stop()

@@ -1,0 +1,45 @@
+-- Jobs that a worker leases through the management API.
+
+ALTER TABLE serac.jobs
+    ADD worker_id text, -- the principal that made the latest attempt
+    ADD worker    text; -- as it named itself
+
+CREATE FUNCTION serac.job_message(j serac.jobs) RETURNS text LANGUAGE sql STABLE AS $$
+    SELECT CASE WHEN NOT j.by_worker OR j.due_at IS NULL OR j.due_at > now() THEN j.message
+                WHEN j.state = 'running' THEN 'Waiting for a worker: the last one stopped answering'
+                ELSE concat_ws('. The last attempt ended with: ', 'Waiting for a worker', j.message) END;
+$$;
+
+-- `subjects` is null for a caller who may write everywhere. A table that shares its location could name the other
+-- table's manifests, so only they get its plan.
+CREATE FUNCTION serac.may_work_on(sought uuid, subjects text[]) RETURNS boolean LANGUAGE plpgsql STABLE
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
+BEGIN
+    RETURN subjects IS NULL OR EXISTS (
+        SELECT FROM (SELECT * FROM serac.tables WHERE id = sought OFFSET 0) t,
+                    LATERAL (SELECT * FROM serac.namespaces WHERE id = t.namespace_id OFFSET 0) n
+        WHERE NOT t.shared AND (subjects[1] = ANY (n.owners || t.owner) OR EXISTS (
+            SELECT FROM unnest(t.warehouse_id || n.lineage || t.id) above,
+                 LATERAL (SELECT FROM serac.grants WHERE object_id = above AND subject = ANY (subjects)
+                          AND privilege IN ('write', 'manage') LIMIT 1) g)));
+END $$;
+
+CREATE FUNCTION serac.lease_to_worker(seconds integer, principal text, name text, subjects text[])
+RETURNS SETOF serac.jobs LANGUAGE plpgsql ROWS 1
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off AS $$
+BEGIN
+    -- Anyone may ask, but only those with work to do take the lock.
+    IF NOT EXISTS (SELECT FROM serac.jobs WHERE by_worker AND due_at <= now() AND type <> 'purge'
+                   AND serac.may_work_on(table_id, subjects)) THEN
+        RETURN;
+    END IF;
+    PERFORM serac.begin_leasing(true);
+    RETURN QUERY UPDATE serac.jobs
+    SET state = 'running', attempts = attempts + 1, due_at = now() + make_interval(secs => seconds),
+        worker_id = principal, worker = name, progress = NULL, checkpoint = NULL, message = NULL
+    WHERE id = (SELECT id FROM serac.jobs j
+                WHERE by_worker AND due_at <= now() AND type <> 'purge' AND serac.may_work_on(table_id, subjects)
+                  AND serac.may_start(j)
+                ORDER BY due_at LIMIT 1 FOR UPDATE SKIP LOCKED)
+    RETURNING *;
+END $$;

@@ -1,0 +1,11 @@
+/* The `compact` job. A replica decides what to rewrite, and a worker does it. */
+#pragma once
+
+#include "catalog/catalog.h"
+#include "store/jobs.h"
+
+/*
+ * The CompactionPlan of a leased job, for its table as it is now, in the call's arena. It may outlast the
+ * call's deadline. ERR_CONFLICT if the lease is lost, or no policy wants the job any more.
+ */
+MUST_CHECK json_t *compact_plan(struct call *call, struct job_row *row, struct error *err);

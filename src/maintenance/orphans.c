@@ -67,6 +67,10 @@ static bool consider(struct search *search, const char *listed, struct storage_f
     bool is_weighed = file == listed && !metadata_file_is_named(file);
 
     search->listed++;
+    /* No manifest names the link itself, nor perhaps the files that it leads to. */
+    if (facts.is_link)
+        return fail(err, ERR_FORBIDDEN,
+                    "%.400s is a symbolic link, so the files in use cannot be told by their names", listed);
     /* A name that is no location, such as a directory's marker, is nothing that Iceberg wrote. */
     if (!text_equal(table_own_file(scratch, &search->job->table.place.table, listed), listed) ||
         is_hidden(scratch, file + strlen(search->location) + 1))

@@ -150,7 +150,7 @@ static bool entry_open(int parent, const char *name, struct entry *entry)
         __builtin_add_overflow(modified_ms, status.st_mtim.tv_nsec / 1000000, &modified_ms))
         modified_ms = INT64_MAX;
     entry->is_file = true;
-    entry->facts = (struct storage_facts){status.st_size, modified_ms};
+    entry->facts = (struct storage_facts){status.st_size, modified_ms, S_ISLNK(status.st_mode)};
     return true;
 }
 

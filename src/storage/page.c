@@ -11,15 +11,17 @@ struct storage_page page_with_room(struct arena *arena, size_t limit)
 
 void page_add(struct storage_page *page, const char *file, struct storage_facts facts)
 {
+    facts.size = MAX(facts.size, 0);
     /* Stores that keep no time give the epoch, or the year 1. */
-    ((struct storage_facts *)page->facts)[page->files.count] =
-        (struct storage_facts){MAX(facts.size, 0), facts.modified_ms > 0 ? facts.modified_ms : INT64_MAX};
+    if (facts.modified_ms <= 0)
+        facts.modified_ms = INT64_MAX;
+    ((struct storage_facts *)page->facts)[page->files.count] = facts;
     page->files.items[page->files.count++] = file;
 }
 
 struct storage_facts facts_parse(const char *size, const char *modified)
 {
-    struct storage_facts facts;
+    struct storage_facts facts = {0};
 
     if (!size || !text_to_int64(size, 0, INT64_MAX, &facts.size))
         facts.size = 0;

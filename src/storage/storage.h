@@ -60,6 +60,7 @@ MUST_CHECK bool storage_confirm(const struct storage *storage, const char *file,
 struct storage_facts {
     int64_t size;        /* 0 if the store does not say */
     int64_t modified_ms; /* INT64_MAX if the store does not say, so that the file never looks old */
+    bool is_link;        /* a symbolic one, which engines follow and Serac does not */
 };
 
 struct storage_page {

@@ -91,7 +91,8 @@ static bool read_entry(struct reader *reader, struct entry *entry, struct deadli
                                 text_equal(field_text(status, "type"), "DIRECTORY"),
                                 json_is_integer(children) && json_integer_value(children) == 0,
                                 {json_integer_value(field_get(status, "length")),
-                                 json_integer_value(field_get(status, "modificationTime"))}};
+                                 json_integer_value(field_get(status, "modificationTime")),
+                                 text_equal(field_text(status, "type"), "SYMLINK")}};
     return true;
 }
 

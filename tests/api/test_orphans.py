@@ -1,5 +1,7 @@
 """remove-orphan-files."""
 
+import os
+
 import pytest
 
 from support import bodies
@@ -82,12 +84,26 @@ def test_more_than_a_batch_in_two_locations_and_nothing_beside_them(warehouse, t
     table.commit(bodies.set_properties({"write.data.path": location_of(elsewhere)})).ok()
     kept = [put_file(elsewhere / "kept", b"x"), put_file(warehouse.directory / "elsewhere2/x", b"x")]
     history.add(kept[0])
-    (elsewhere / "link").symlink_to(kept[1].parent)
     for number in range(600):
         history.new_file(), put_file(elsewhere / f"p={number % 7}" / str(number), b"x")
     age_all(warehouse.directory)
     assert remove(table, max_orphan_percent=100)["deleted-files"] == 1200
     assert all(path.exists() for path in kept)
+
+
+@pytest.mark.parametrize("target", ["moved", "../another-disk"])
+def test_a_symbolic_link_stops_it(table, history, target):
+    """Engines read through the link, so neither it nor what it leads to is an orphan."""
+    kept = history.new_file()
+    history.add(kept)
+    (history.root / "data").rename(history.root / target)
+    (history.root / "data").symlink_to(target)
+    age_all(history.root)
+    os.utime(history.root / "data", (1, 1), follow_symlinks=False)
+
+    job = table.run_job("remove-orphan-files")
+    assert job["state"] == "failed" and "/data is a symbolic link" in job["message"]
+    assert kept.exists()
 
 
 def test_a_flink_job_in_an_outage_keeps_its_pending_files(table, history):

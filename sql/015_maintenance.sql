@@ -153,8 +153,12 @@ DECLARE
     floor bigint := coalesce((SELECT version FROM serac.floors WHERE table_id = raised), 0);
     e record;
     is_gone boolean;
+    is_first boolean;
 BEGIN
     INSERT INTO serac.cleanups (table_id) VALUES (raised) ON CONFLICT DO NOTHING;
+    -- Until now a new snapshot could lack its parent. A commit that was allowed that must start over too.
+    is_first := FOUND;
+    UPDATE serac.tables SET version = version + 1 WHERE id = raised AND moves_version AND is_first;
     FOR e IN SELECT (detail->>'version')::bigint AS version, at, kind, detail FROM serac.events
              WHERE scope[cardinality(scope)] = raised AND detail ? 'version' ORDER BY id DESC LOOP
         is_gone := coalesce(NOT kept ? (e.detail->>'snapshot-id'), false);
@@ -164,7 +168,7 @@ BEGIN
                   AND NOT (e.kind = 'table.registered' AND e.detail ? 'previous-metadata-location');
         INSERT INTO serac.floors VALUES (raised, e.version + is_gone::int, CASE WHEN is_gone THEN now() ELSE e.at END)
         ON CONFLICT (table_id) DO UPDATE SET version = excluded.version, at = excluded.at;
-        UPDATE serac.tables SET version = version + 1 WHERE id = raised AND moves_version;
+        UPDATE serac.tables SET version = version + 1 WHERE id = raised AND moves_version AND NOT is_first;
         EXIT;
     END LOOP;
 END $$;

@@ -72,6 +72,7 @@ components:
         order-id: {$ref: "#/components/schemas/Difference"}
         location: {$ref: "#/components/schemas/Difference"}
         version-id: {$ref: "#/components/schemas/Difference", description: A view's.}
+        removed-snapshots: {type: integer, description: If a later partition spec does not fit the restored schema.}
         properties: {$ref: "common.yaml#/components/schemas/Strings", description: Those set or removed.}
         refs: {$ref: "common.yaml#/components/schemas/Strings", description: Branches and tags set or removed.}
     Recovery:

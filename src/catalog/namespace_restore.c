@@ -136,7 +136,7 @@ static bool plan_recovery(const struct plan *plan, struct step *step, struct err
            recovery_check(call, recovery, plan->request.options, err);
 }
 
-/* False only for a failure that says nothing about the table. */
+/* False only for a failure of the request, such as a lack of time or memory. */
 static bool plan_step(const struct plan *plan, struct step *step, struct error *err)
 {
     const struct resident *resident = step->resident;
@@ -149,8 +149,9 @@ static bool plan_step(const struct plan *plan, struct step *step, struct error *
         step->recovery.proposal.write.place.table =
             (struct table_row){.id = resident->id, .state = TABLE_LIVE, .version = resident->version};
     } else if (!plan_recovery(plan, step, err)) {
-        if (err->kind == ERR_STALE || err->kind == ERR_OVERLOADED || error_status(err->kind) >= 500)
-            return false;
+        if (err->kind == ERR_STALE || err->kind == ERR_OVERLOADED || err->kind == ERR_TOO_LARGE ||
+            error_status(err->kind) >= 500)
+            return fail_within(err, "%s", name_dotted(plan->call->arena, &resident->name_then, ON_TABLE));
         step->verdict = VERDICT_IMPOSSIBLE;
         step->reason = arena_strdup(plan->call->arena, err->message);
         error_clear(err);

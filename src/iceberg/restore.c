@@ -55,6 +55,12 @@ static void restore_named(struct draft *draft, const struct metadata *target, en
     }
 }
 
+/* A spec's fingerprint leaves out its fields' ids, which manifests depend on. */
+static bool mean_the_same(const struct item *one, const struct item *other)
+{
+    return one && other && text_equal(one->value, other->value) && one->number == other->number;
+}
+
 /* Adds an item that has been removed, under its old id. False if that id now means something else. */
 static bool bring_back(struct draft *draft, enum list list, const struct item *item)
 {
@@ -62,7 +68,7 @@ static bool bring_back(struct draft *draft, enum list list, const struct item *i
 
     if (!present)
         items_append(draft_list(draft, list), item_retain((struct item *)item));
-    return !present || text_equal(present->value, item->value);
+    return !present || mean_the_same(present, item);
 }
 
 static bool require_back(struct draft *draft, enum list list, const struct item *item, struct error *err)
@@ -114,8 +120,9 @@ static bool restore_current(struct draft *draft, const struct metadata *target, 
                             bool (*add)(struct draft *, const json_t *, struct error *), struct error *err)
 {
     const struct item *wanted = current_of(target, list);
+    const struct item *present = items_find(draft_list(draft, list), draft->next->current[list]);
 
-    if (text_equal(wanted->value, current_of(draft->base, list)->value))
+    if (mean_the_same(wanted, present))
         return true;
     if (bring_back(draft, list, wanted))
         return draft_select(draft, list, wanted->id, err);
@@ -150,6 +157,54 @@ static bool pad_version_1_spec(struct draft *draft, struct error *err)
     }
     return json_array_size(fields) == own ||
            (add_spec(draft, spec, err) && draft_select(draft, LIST_SPECS, LAST_ADDED, err));
+}
+
+static bool is_later_spec(const struct metadata *target, const struct item *spec)
+{
+    return !mean_the_same(spec, items_get(&target->lists[LIST_SPECS], spec->id));
+}
+
+static bool later_specs_fit(struct draft *draft, const struct metadata *target, const struct schema *schema)
+{
+    const struct items *specs = &draft->base->lists[LIST_SPECS];
+
+    for (size_t i = 0; i < specs->count; i++) {
+        json_auto_t *spec = item_json(specs->at[i]);
+        struct error ignored = {0};
+
+        if (is_later_spec(target, specs->at[i]) && !partition_spec_check(spec, schema, true, &ignored))
+            return false;
+    }
+    return true;
+}
+
+/*
+ * Spark cannot delete rows while any spec has a column that the current schema lacks. So the later specs go,
+ * and with them every snapshot that could use one.
+ */
+static bool remove_later_history(struct draft *draft, const struct metadata *target,
+                                 struct restore_notes *notes, struct error *err)
+{
+    const struct items *snapshots = &draft->base->lists[LIST_SNAPSHOTS],
+                       *specs = &draft->base->lists[LIST_SPECS];
+    json_t *removal = arena_json(draft->arena, json_pack("{s[]}", "snapshot-ids"));
+    json_t *ids = field_get(removal, "snapshot-ids");
+    struct map *earlier = map_new(draft->arena);
+
+    for (size_t i = 0; i < target->lists[LIST_SNAPSHOTS].count; i++)
+        map_mark_id(earlier, target->lists[LIST_SNAPSHOTS].at[i]->id);
+    for (size_t i = 0; i < snapshots->count; i++)
+        if (!map_get_id(earlier, snapshots->at[i]->id))
+            json_array_append_new(ids, json_integer(snapshots->at[i]->id));
+    for (size_t i = 0; i < specs->count; i++)
+        if (is_later_spec(target, specs->at[i]))
+            items_remove(draft_list(draft, LIST_SPECS), specs->at[i]->id);
+
+    /* There an id is a position, and the next field must get the next one. */
+    if (draft->next->format_version == 1)
+        draft->next->last_partition_id = target->last_partition_id;
+    record_set_int(notes->changes, "removed-snapshots", (int64_t)json_array_size(ids));
+    return update_remove_snapshots(draft, removal, err);
 }
 
 /* An older file can have been registered over the table since. */
@@ -191,9 +246,16 @@ static bool restore_table(struct draft *draft, const struct metadata *target, st
                           struct error *err)
 {
     const struct metadata *base = draft->base;
+    const struct schema *schema = schema_of_item(draft->arena, current_of(target, LIST_SCHEMAS), err);
     struct metadata *next = draft->next;
 
+    if (!schema)
+        return false;
     raise_counters(next, target);
+
+    bool keeps_history = later_specs_fit(draft, target, schema);
+    if (!keeps_history && !remove_later_history(draft, target, notes, err))
+        return false;
     if (!text_equal(base->location, target->location)) {
         json_object_set_new(notes->changes, "location",
                             json_pack("{ss ss}", "from", base->location, "to", target->location));
@@ -203,7 +265,7 @@ static bool restore_table(struct draft *draft, const struct metadata *target, st
         !restore_current(draft, target, LIST_SCHEMAS, add_schema, err) ||
         !restore_current(draft, target, LIST_SPECS, add_spec, err) ||
         !restore_current(draft, target, LIST_SORT_ORDERS, add_sort_order, err) ||
-        (next->format_version == 1 && !pad_version_1_spec(draft, err)))
+        (next->format_version == 1 && keeps_history && !pad_version_1_spec(draft, err)))
         return false;
     for (enum list list = LIST_SCHEMAS; list <= LIST_SORT_ORDERS; list++)
         note_number(notes, list_formats[list].id_field, base->current[list], next->current[list]);

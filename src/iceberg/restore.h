@@ -13,7 +13,8 @@ struct restore_notes {
 
 /*
  * The version after `base` that has the schema, partitioning, sort order, refs, properties and location of
- * `target`, or a view's query and properties. It keeps all that `base` has besides, and lowers no counter.
+ * `target`, or a view's query and properties. It lowers no sequence number, row id or column id, and keeps
+ * later snapshots, unless a later partition spec does not fit that schema.
  * Returns a new reference: to `base` itself if nothing differs. Fails with ERR_CONFLICT.
  */
 MUST_CHECK struct metadata *metadata_restore(struct arena *arena, struct metadata *base,

@@ -99,6 +99,28 @@ def test_versions_are_listed_and_each_is_found_by_number_and_time(server, namesp
     assert (event["kind"], event["metadata-location"]) == ("table.committed", table.pointer())
 
 
+@pytest.mark.parametrize("format_version", [1, 2])
+def test_partitioning_by_a_later_column_goes_with_its_snapshots(namespace, format_version):
+    table = namespace.new_table("t", properties={"format-version": str(format_version)})
+    writer = FileWriter(table)
+    good, version = writer.add("good.parquet"), version_of(table)
+    partition = {"source-id": 3, "field-id": 1000, "name": "note", "transform": "identity"}
+    table.commit(
+        *(update("add-schema", schema=bodies.WIDER_SCHEMA), update("set-current-schema", schema_id=-1)),
+        *(update("add-spec", spec={"spec-id": 1, "fields": [partition]}), update("set-default-spec", spec_id=-1)),
+    ).ok()
+    writer.add("bad.parquet")
+    spoilt, spoilt_version = table.metadata(), version_of(table)
+
+    assert restore(table, version=version).ok()["changes"]["removed-snapshots"] == 1
+    now = table.metadata()
+    assert (table.snapshot_ids(), len(now["partition-specs"]), now["last-column-id"]) == ([good], 1, 3)
+    assert now["last-partition-id"] == (999 if format_version == 1 else 1000)
+    restore(table, version=spoilt_version).ok()
+    fields = (*RESTORED, *COUNTERS, "snapshots", "partition-specs", "default-spec-id")
+    assert part(table.metadata(), fields) == part(spoilt, fields)
+
+
 def test_an_upgraded_table_goes_back_to_empty_and_takes_writes(table):
     writer = FileWriter(table)
     table.commit(update("upgrade-format-version", format_version=3)).ok()
@@ -148,6 +170,27 @@ def test_what_is_out_of_reach(server, warehouse, namespace):
     restore(table, version=2).fails(409, containing="no version 2")
     table.register(write_foreign_table(warehouse.directory / "foreign"), overwrite=True).ok()
     restore(table, version=1).fails(409, containing="UUID")
+
+
+def test_expiry_raises_the_floor(server, warehouse, namespace, table):
+    writer = FileWriter(table)
+    writer.add("a.parquet")
+    lost, lost_time = version_of(table), instant(server)
+    kept = writer.add("b.parquet")
+    floor = version_of(table)
+    mark(table, "later")
+    expiry = {"type": "expire-snapshots", "max-snapshot-age-ms": 1}
+    job = table.client.post(f"{table.management_path}/jobs", expiry).ok(202)
+    assert (warehouse.finished_job(job)["state"], table.snapshot_ids()) == ("succeeded", [kept])
+
+    listed = versions(table)
+    assert [entry["restorable"] for entry in listed] == [entry["version"] >= floor for entry in listed]
+    restore(table, version=lost).fails(409, containing=f"floor: the oldest left is version {floor}")
+    restore(table, time=lost_time).fails(409, containing="floor")
+    restore(namespace, time=lost_time).fails(409, containing="floor")
+    (oldest,) = (entry for entry in listed if entry["version"] == floor)
+    assert restore(table, time=oldest["time"]).ok()["restored-version"] == floor
+    assert (table.snapshot_ids(), table.metadata()["properties"].get("mark")) == ([kept], None)
 
 
 def test_the_version_before_the_oldest_event_can_still_be_restored(server, table):

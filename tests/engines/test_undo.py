@@ -3,10 +3,11 @@
 import pytest
 
 from engines import clients
+from support import scaled
 from support.undo import instant, protect, restore, undrop, unprotect, version_of
 
 
-@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize("version", scaled([1, 3], [1, 2, 3]))
 def test_engines_read_and_write_what_came_back(spark, bare_lake, version):
     lake = bare_lake.create()
     catalog = lake.name.replace("-", "_")
@@ -28,7 +29,6 @@ def test_engines_read_and_write_what_came_back(spark, bare_lake, version):
     for change in ("DROP COLUMN kind", "ALTER COLUMN id TYPE bigint", "ADD COLUMN day int", "ADD PARTITION FIELD day"):
         spark.sql(f"ALTER TABLE {t} {change}")
     spark.sql(f"INSERT INTO {t} VALUES (9999999999, 7)")
-    spark.sql(f"DELETE FROM {t} WHERE id = 1")
     restore(table, version=good).ok()
     check((1, "a"), (2, "b"))
 
@@ -47,6 +47,12 @@ def test_engines_read_and_write_what_came_back(spark, bare_lake, version):
     unprotect(table).ok(204)
 
     time = instant(lake.server)
+    spark.sql(f"ALTER TABLE {t} ADD PARTITION FIELD bucket(2, id)")
+    restore(table, time=time).ok()
+    spark.sql(f"ALTER TABLE {t} ADD PARTITION FIELD truncate(10, id)")
+    spark.sql(f"INSERT INTO {t} VALUES (5, 'e')")
+    check((1, "a"), (4, "d"), (5, "e"))
+
     spark.sql(f"CREATE OR REPLACE TABLE {t} USING iceberg AS SELECT 'oops' AS other")
     spark.sql(f"DROP TABLE {t}")
     restore(lake.db, time=time).ok()

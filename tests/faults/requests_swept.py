@@ -239,6 +239,11 @@ def finish_job(scene):
     return lambda server, _: lease.via(worker.at(server)).finish(), lambda: table.jobs(state="succeeded")
 
 
+def put_policy(scene):
+    policy = {"max-concurrent-jobs": 2}
+    return lambda server, _: scene.namespace.via(server).put_policy(policy), lambda: scene.namespace.policy() == policy
+
+
 def load(scene, **params):
     table = scene.namespace.new_table("t")
     table.append()
@@ -282,6 +287,7 @@ KEYED_CHANGES = [
 CHANGES = [
     *KEYED_CHANGES,
     put_function,
+    put_policy,
     protect,
     finish_job,
     *(add_grant, revoke_grant, change_owner, disable_principal, delete_principal, add_member, create_warehouse),

@@ -1,6 +1,5 @@
 """Plans that wait for a store hold up neither loads and commits, nor another warehouse's plans."""
 
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -8,23 +7,7 @@ from support import Serac, wait_until
 from support.catalog import Warehouse
 from support.manifests import BucketWriter, data_file
 from support.scans import planned, tasks_of
-from support.scripted_aws import Bucket
-
-
-class SlowBucket(Bucket):
-    """Reads of the files in `slow` hang until `released` is set."""
-
-    def __init__(self):
-        super().__init__()
-        self.slow = set()
-        self.hanging = []
-        self.released = threading.Event()
-
-    def reply_to(self, request):
-        if f"s3:/{request.target}" in self.slow:
-            self.hanging.append(request)
-            self.released.wait(120)
-        return super().reply_to(request)
+from support.scripted_aws import Bucket, SlowBucket
 
 
 def new_writer(server, name, bucket):

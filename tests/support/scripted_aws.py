@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import threading
 import time
 from contextlib import suppress
 from dataclasses import dataclass
@@ -118,3 +119,19 @@ class Bucket(_Scripted):
             contents = "".join(f"<Contents><Key>{escape(name)}</Key></Contents>" for name in names)
             return 200, f"<ListBucketResult><IsTruncated>false</IsTruncated>{contents}</ListBucketResult>"
         return (200, self.objects[key]) if key in self.objects else (404, "<Error><Code>NoSuchKey</Code></Error>")
+
+
+class SlowBucket(Bucket):
+    """Reads of the files in `slow` hang until `released` is set."""
+
+    def __init__(self):
+        super().__init__()
+        self.slow = set()
+        self.hanging = []
+        self.released = threading.Event()
+
+    def reply_to(self, request):
+        if f"s3:/{request.target}" in self.slow:
+            self.hanging.append(request)
+            self.released.wait(120)
+        return super().reply_to(request)

@@ -1,0 +1,171 @@
+"""Policies, and the jobs that they queue."""
+
+import json
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from support import Postgres, bodies, wait_until
+from support.access import read_events
+from support.history import DAY_MS, History, age, days_ago
+
+EXPIRE, ORPHANS = "expire-snapshots", "remove-orphan-files"
+EAGER = {EXPIRE: {"every-seconds": 1}}
+
+
+@pytest.fixture(autouse=True)
+def leaves_no_work(warehouse):
+    yield
+    warehouse.put_policy({}).ok()
+
+
+def with_an_old_snapshot(table):
+    history = History(table)
+    history.overwrite(), history.overwrite()
+    return history
+
+
+def await_snapshots(table, count):
+    wait_until(lambda: len(table.snapshot_ids()) == count, f"{table.name} to have {count} snapshots")
+    wait_until(lambda: all(job["state"] in ("succeeded", "cancelled") for job in table.jobs()), "its jobs to end")
+
+
+def next_review(database, table, kind=EXPIRE):
+    """When it is due, or None; once the reviews that are due at once are over."""
+    query = """SELECT due_at FROM serac.reviews r JOIN serac.tables t ON t.id = r.table_id
+               WHERE t.locations = %s AND type = %s AND NOT changed AND not_before < now()
+                 AND NOT EXISTS (SELECT FROM serac.events, serac.review_feed
+                                 WHERE t.id = ANY (scope) AND position NOT BETWEEN 1 AND followed)"""
+    found = []
+    location = table.metadata()["location"]
+
+    def is_settled():
+        found[:] = Postgres.query(database, query, [location], kind)
+        return found
+
+    wait_until(is_settled, "the review")
+    return found[0][0]
+
+
+def test_fields_are_inherited_one_by_one(warehouse, namespace):
+    inner = warehouse.new_namespace("sales", "eu")
+    table = inner.new_table("t")
+    assert table.policy() == {} and table.effective_policy()["sources"] == []
+    assert not any(section["enabled"] for section in table.effective_policy()["policy"].values())
+
+    top = {EXPIRE: {"min-snapshots-to-keep": 5, "max-ref-age-ms": 9}, ORPHANS: {}, "max-concurrent-jobs": 2}
+    kept = warehouse.put_policy(top | {"hours": {"from": "2:05", "to": "24:00"}}).ok()
+    assert kept == warehouse.policy() == top | {"hours": {"from": "02:05", "to": "00:00", "time-zone": "UTC"}}
+    namespace.put_policy({ORPHANS: {"enabled": False}}).ok()
+    table.put_policy({EXPIRE: {"min-snapshots-to-keep": 7}, ORPHANS: {"every-seconds": 60}}).ok()
+
+    effective = table.effective_policy()
+    assert effective["sources"] == [warehouse.object, namespace.object, table.object]
+    assert effective["policy"][ORPHANS] == {"enabled": False, "every-seconds": 60}
+    assert effective["policy"][EXPIRE] == top[EXPIRE] | {
+        "min-snapshots-to-keep": 7,
+        "enabled": True,
+        "every-seconds": 3600,
+    }
+    assert inner.effective_policy()["policy"][EXPIRE]["min-snapshots-to-keep"] == 5
+
+    for _ in range(2):
+        namespace.delete_policy().ok(204)
+        warehouse.put_policy(kept).ok()
+    assert table.effective_policy()["policy"][ORPHANS]["enabled"]
+    kinds = [event["kind"] for event in read_events(table.client, warehouse, kind="policy").ok()["events"]]
+    assert kinds == ["policy.set"] * 3 + ["policy.removed"]
+
+
+@pytest.mark.parametrize(
+    ("policy", "cause"),
+    [
+        ({"expire_snapshots": {}}, "expire_snapshots"),
+        ({EXPIRE: True}, EXPIRE),
+        ({EXPIRE: {"dry-run": True}}, "dry-run"),
+        ({ORPHANS: {"older-than-seconds": 60}}, "259200"),
+        ({"hours": {"from": "10pm", "to": "06:00"}}, "22:30"),
+        ({"hours": {"from": "22:00"}}, "'to'"),
+        ({"hours": {"from": "22:00", "to": "06:00", "time-zone": "UTC+2'"}}, "Europe/Paris"),
+        ({"max-concurrent-jobs": 0}, "max-concurrent-jobs"),
+    ],
+)
+def test_a_mistaken_policy_leaves_the_old_one(warehouse, policy, cause):
+    old = warehouse.put_policy({"max-concurrent-jobs": 2}).ok()
+    warehouse.put_policy(policy).fails(400, containing=cause)
+    assert warehouse.policy() == old
+
+
+def test_a_policy_goes_with_its_object(warehouse):
+    namespace = warehouse.new_namespace("brief")
+    table = namespace.new_table("t")
+    for each in (table, namespace):
+        each.put_policy(EAGER).ok()
+    table.drop().ok(204), namespace.drop().ok(204)
+    assert warehouse.new_namespace("brief").new_table("t").effective_policy()["sources"] == []
+
+
+def test_one_policy_keeps_every_table_below_it(database, warehouse, namespace):
+    old, exempt, keeping = (namespace.new_table(name) for name in ("old", "exempt", "keeping"))
+    histories = [with_an_old_snapshot(table) for table in (old, exempt, keeping)]
+    orphan = age(histories[0].new_file(), 4)
+    exempt.put_policy({EXPIRE: {"enabled": False}}).ok()
+    keeping.commit(bodies.set_properties({"gc.enabled": "false"})).ok()
+    warehouse.put_policy(EAGER | {ORPHANS: {"every-seconds": 1}}).ok()
+    await_snapshots(old, 1)
+    wait_until(lambda: not orphan.exists(), "the orphan to go")
+
+    later = warehouse.new_namespace("later").new_table("t")
+    with_an_old_snapshot(later), histories[0].overwrite()
+    await_snapshots(later, 1), await_snapshots(old, 1)
+    assert "requested-by" not in old.jobs()[0]
+
+    assert [next_review(database, table) for table in (old, exempt, keeping)] == [None] * 3
+    assert exempt.jobs(type=EXPIRE) == keeping.jobs() == []
+    assert timedelta(days=2.9) < next_review(database, old, ORPHANS) - datetime.now(UTC) < timedelta(days=3.1)
+    exempt.delete_policy().ok(204)
+    await_snapshots(exempt, 1)
+
+
+def test_time_alone_makes_a_table_due(database, warehouse, table):
+    history = History(table)
+    history.overwrite(days=2), history.overwrite(days=0)
+    warehouse.put_policy(EAGER).ok()
+    assert abs(next_review(database, table).timestamp() * 1000 - days_ago(-3)) < DAY_MS / 24
+    assert table.jobs() == []
+
+    first = table.metadata()["snapshots"][0]["timestamp-ms"]
+    table.put_policy({EXPIRE: {"max-snapshot-age-ms": days_ago(0) - first + 3000}}).ok()
+    await_snapshots(table, 1)
+
+
+def hours(first, last, zone="Asia/Kolkata"):
+    """From and to so many hours from now."""
+    there = datetime.now(UTC) + timedelta(hours=5.5)
+    first, last = (f"{there + timedelta(hours=offset):%H:%M}" for offset in (first, last))
+    return {"hours": {"from": first, "to": last, "time-zone": zone}}
+
+
+def test_jobs_begin_only_within_the_hours(database, warehouse, table):
+    def due_in():
+        query = "SELECT due_at - now() FROM serac.reviews JOIN serac.tables ON id = table_id WHERE locations = %s"
+        return next((row[0] for row in Postgres.query(database, query, [location]) if row[0]), timedelta())
+
+    location = table.metadata()["location"]
+    with_an_old_snapshot(table)
+    warehouse.put_policy(EAGER | hours(2, -2)).ok()
+    wait_until(lambda: timedelta(hours=1.5) < due_in() <= timedelta(hours=2.01), "the review to be put off")
+    assert table.jobs() == []
+    assert table.run_job(EXPIRE, dry_run=True)["state"] == "succeeded"
+    warehouse.put_policy(EAGER | hours(-22, 1, "asia/kolkata")).ok()
+    await_snapshots(table, 1)
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "wait"), [(-1, 1, 0), (1, 2, 1), (-2, -1, 22), (1, -1, 1), (3, 2, 0), (5, 5, 0)]
+)
+def test_the_next_opening(server, database, first, last, wait):
+    [[found]] = Postgres.query(
+        database, "SELECT serac.next_opening(%s) - now()", json.dumps(hours(first, last)["hours"])
+    )
+    assert abs(found - timedelta(hours=wait)) < timedelta(minutes=5)

@@ -1,5 +1,7 @@
 """Fixtures for every Python suite. Run pytest from the repository's root; SERAC_BIN names the binary."""
 
+import itertools
+import math
 import os
 
 import pytest
@@ -9,6 +11,20 @@ pytest.register_assert_rewrite("support")
 from support import Minio, Postgres, Serac  # noqa: E402
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+
+
+def pytest_addoption(parser):
+    parser.addoption("--cases", type=int, help="of each test with parameters, run only this many, evenly spaced")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not (most := config.getoption("--cases")):
+        return
+    kept = []
+    for _, group in itertools.groupby(items, lambda item: item.nodeid.partition("[")[0]):
+        cases = list(group)
+        kept += cases[:: math.ceil(len(cases) / most)]
+    items[:] = kept
 
 
 @pytest.fixture(scope="session")

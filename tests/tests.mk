@@ -50,7 +50,8 @@ READABLE_CACHE = $(if $(filter 0,$(shell id -u)),SERAC_CACHE=/var/cache/serac-te
 test-pooled:
 	@scripts/install-packages operations
 	@newest=$$($(READABLE_CACHE) scripts/conda-env postgresql=18.6) && \
-		SERAC_TEST_POSTGRES=$$newest SERAC_TEST_POOLER=1 $(MAKE) --no-print-directory test-sanitize
+		SERAC_TEST_POSTGRES=$$newest SERAC_TEST_POOLER=1 $(MAKE) --no-print-directory test-sanitize \
+		PYTEST_FLAGS="$(if $(SERAC_LONG),,--cases=2) $(PYTEST_FLAGS)"
 
 test-deploy:
 	@scripts/install-minio
@@ -60,7 +61,7 @@ test-deploy:
 
 test-long:
 	@SERAC_LONG=1 $(MAKE) --no-print-directory -j1 test test-pooled test-operations test-engines test-stores test-deploy \
-		test-histories test-histories-sanitize test-overload test-races test-oracle test-fuzz coverage
+		test-histories test-histories-sanitize test-overload test-races test-oracle test-fuzz coverage lint
 
 bench:
 	@scripts/install-minio
@@ -89,9 +90,13 @@ lint:
 	@project=$$(scripts/node-env tests/engines/oidc) && cd $$project && bin/node node_modules/.bin/eslint
 	@+$(SUBMAKE) --keep-going --output-sync lint-histories tidy
 
-tidy: $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(C_FILES)))
+# The analyser's deep search takes ten times as long.
+ANALYSIS = $(if $(SERAC_LONG),deep,shallow)
+
+tidy: $(patsubst %.c,$(BUILD)/%.$(ANALYSIS)-tidy,$(filter %.c,$(C_FILES)))
 
 # The filter drops clang-tidy's count of the warnings that it hid in system headers.
-$(BUILD)/%.tidy: %.c .clang-tidy $(filter %.h,$(C_FILES)) $(BUILD)/migrations.inc
+$(BUILD)/%.$(ANALYSIS)-tidy: %.c .clang-tidy $(filter %.h,$(C_FILES)) $(BUILD)/migrations.inc
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- $(PREPROCESS) >$@ 2>&1 || { grep -v ' generated\.$$' $@; exit 1; }
+	@clang-tidy --quiet $< -- $(PREPROCESS) -Xclang -analyzer-config -Xclang mode=$(ANALYSIS) >$@ 2>&1 || \
+		{ grep -v ' generated\.$$' $@; exit 1; }

@@ -11,7 +11,9 @@ from support import Postgres, Serac, bodies, scaled, undo, wait_until
 from support.access import Principal, Role, fresh_name, list_grants, read_events, set_owner
 from support.catalog import Warehouse, pages
 from support.concurrency import at_once
-from support.crowd import add_crowd, add_health
+from support.crowd import add_crowd, add_health, add_maintenance
+from support.history import days_ago
+from support.manifests import BucketWriter, data_file
 from support.scripted_aws import Bucket
 
 NAMESPACES = scaled(1000, 10_000)
@@ -44,12 +46,17 @@ def server(cluster):
 
 
 @pytest.fixture
-def warehouse(server):
-    with Bucket() as bucket:
-        warehouse = Warehouse(server.client, "lake", directory=None)
-        settings = {"location": "s3://lake/lake", "storage": bucket.storage(), "purge-grace-seconds": 0}
-        server.client.put(warehouse.management_path, settings).ok()
-        yield warehouse
+def bucket():
+    with Bucket() as running:
+        yield running
+
+
+@pytest.fixture
+def warehouse(server, bucket):
+    warehouse = Warehouse(server.client, "lake", directory=None)
+    settings = {"location": "s3://lake/lake", "storage": bucket.storage(), "purge-grace-seconds": 0}
+    server.client.put(warehouse.management_path, settings).ok()
+    return warehouse
 
 
 @dataclass
@@ -97,6 +104,18 @@ def undo_changes(server, namespace, callers):
     undo.restore(namespace, time=time, check_files=False).ok()
 
 
+def maintain(namespace, bucket):
+    table = namespace.new_table("maintained")
+    writer = BucketWriter(table, bucket)
+    for name in "ab":
+        writer.append(data_file(name), timestamp_ms=days_ago(9))
+    namespace.put_policy({"expire-snapshots": {}}).ok()
+    wait_until(lambda: table.jobs(state="succeeded", **PAGE), "the policy's job")
+    table.put_policy({"max-concurrent-jobs": 1}).ok()
+    assert table.run_job("remove-orphan-files")["state"] == "succeeded"
+    table.drop().ok(204)
+
+
 def list_children(namespace, callers):
     warehouse = namespace.warehouse
     for client in (namespace.client, *(caller.client for caller in vars(callers).values())):
@@ -121,7 +140,7 @@ def audit(admin, callers):
     read_events(admin, pageSize=5).ok()
 
 
-def use_catalog(server, warehouse, callers):
+def use_catalog(server, warehouse, bucket, callers):
     namespace = warehouse.new_namespace(fresh_name("sales"))
     namespace.change(updates={"team": "sales"}).ok()
     role = Role.new(server).grant("describe", namespace)
@@ -130,6 +149,7 @@ def use_catalog(server, warehouse, callers):
     namespace.table("renamed").health().ok()
     list_worst_tables(warehouse, callers)
     undo_changes(server, namespace, callers)
+    maintain(namespace, bucket)
     role.delete().ok(204)
     namespace.view("totals").drop().ok(204)
     namespace.function("add_one").drop().ok(204)
@@ -181,18 +201,19 @@ def check_plans(plans):
     assert not waste, "\n".join(f"{scan} in {statement}" for statement, scan in waste.items())
 
 
-def test_no_statement_reads_more_in_a_large_catalog(cluster, server, warehouse):
+def test_no_statement_reads_more_in_a_large_catalog(cluster, server, warehouse, bucket):
     """First with the plans that were made while it was empty, and then with fresh statistics."""
     database = server.settings["database_url"]
     callers = Callers(*(Principal.new(server) for _ in range(3)))
     for _ in range(REHEARSALS):
-        use_catalog(server, warehouse, callers)
+        use_catalog(server, warehouse, bucket, callers)
     crowd = {"owner": callers.owner.name, "reader": callers.reader.name}
     add_crowd(database, warehouse.name, namespaces=NAMESPACES, tables=TABLES, **crowd)
     add_health(database)
-    unanalysed = plans_during(cluster, lambda: use_catalog(server, warehouse, callers))
+    add_maintenance(database)
+    unanalysed = plans_during(cluster, lambda: use_catalog(server, warehouse, bucket, callers))
     cluster.query(database, "ANALYZE")
-    analysed = plans_during(cluster, lambda: use_catalog(server, warehouse, callers))
+    analysed = plans_during(cluster, lambda: use_catalog(server, warehouse, bucket, callers))
     check_plans(unanalysed + analysed + plans_during(cluster, lambda: audit(server.client, callers)))
 
     for caller in (callers.owner, callers.reader):

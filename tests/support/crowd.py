@@ -44,6 +44,18 @@ _HEALTH = """
     FROM serac.tables, LATERAL (SELECT abs(hashtext(place) %% %s)) made (score) WHERE state = 'live'
     ON CONFLICT DO NOTHING
 """
+_MAINTENANCE = [
+    "INSERT INTO serac.policies (table_id, body) SELECT id, '{}' FROM serac.tables WHERE name LIKE 'table\\_%'",
+    """INSERT INTO serac.reviews (table_id, type, due_at, not_before)
+       SELECT id, 'expire-snapshots', now() + interval '1 day', now() FROM serac.tables WHERE name LIKE 'table\\_%'""",
+    """INSERT INTO serac.jobs (type, state, warehouse_id, table_id, namespace_path, table_name, run_after, due_at,
+                               finished_at, by_worker, limit_holder)
+       SELECT 'compact', job_state, warehouse_id, id, '', name, now(), due_at, finished_at, true, warehouse_id
+       FROM serac.tables,
+            (VALUES ('queued', now(), NULL), ('succeeded', NULL, now())) made (job_state, due_at, finished_at)
+       WHERE name LIKE 'table\\_%'""",
+    "UPDATE serac.review_feed SET followed = head FROM serac.feed",
+]
 
 
 def add_crowd(database, warehouse, *, namespaces, tables, owner, reader):
@@ -60,3 +72,9 @@ def add_health(database, worst_score=1000):
     """Gives every table a score, as if it had been measured."""
     Postgres.query(database, _HEALTH, worst_score)
     Postgres.query(database, "UPDATE serac.health_feed SET followed = head FROM serac.feed")
+
+
+def add_maintenance(database):
+    """Gives every table a policy, a review that is not due, a finished job, and one that waits for a worker."""
+    for statement in _MAINTENANCE:
+        Postgres.query(database, statement)

@@ -155,7 +155,7 @@ def use_catalog(server, warehouse, bucket, callers):
     namespace.function("add_one").drop().ok(204)
     namespace.table("orders").drop().ok(204)
     namespace.table("renamed").purge().ok(204)
-    assert warehouse.finished_job()["state"] == "succeeded"
+    assert warehouse.finished_job(warehouse.jobs(**PAGE)[0])["state"] == "succeeded"
     namespace.drop().ok(204)
     # What the job runner does once a minute.
     chores = "SELECT serac.tidy(), serac.tidy_plans(), serac.publish_events(), serac.prune_events('90 days')"

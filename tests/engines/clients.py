@@ -1,10 +1,11 @@
-"""Spark and PyIceberg, set up as their pages under docs/engines say. Neither is ever given a storage key."""
+"""Spark and PyIceberg, set up as their pages under docs/engines say. With Serac, neither has a storage key."""
 
 import os
 import time
 from contextlib import contextmanager
 from pathlib import Path
 from unittest.mock import patch
+from urllib.parse import urlsplit
 
 from pyiceberg.catalog import load_catalog
 from pyspark.sql import SparkSession
@@ -39,6 +40,28 @@ def java_properties(lake, **settings):
 def attach(spark, lake, name, **settings):
     spark.conf.set(f"spark.sql.catalog.{name}", "org.apache.iceberg.spark.SparkCatalog")
     for key, value in java_properties(lake, **settings).items():
+        spark.conf.set(f"spark.sql.catalog.{name}.{key}", value)
+
+
+def attach_jdbc(spark, name, database_url, warehouse, minio):
+    """Another catalog than Serac, which has the store's own keys."""
+    database = urlsplit(database_url)
+    settings = {
+        "type": "jdbc",
+        "uri": f"jdbc:postgresql://{database.hostname}:{database.port}{database.path}",
+        "jdbc.user": database.username,
+        "jdbc.password": database.password,
+        "jdbc.schema-version": "V1",
+        "warehouse": warehouse,
+        "io-impl": "org.apache.iceberg.aws.s3.S3FileIO",
+        "client.region": minio.region,
+        "s3.endpoint": minio.endpoint,
+        "s3.path-style-access": "true",
+        "s3.access-key-id": minio.access_key,
+        "s3.secret-access-key": minio.secret_key,
+    }
+    spark.conf.set(f"spark.sql.catalog.{name}", "org.apache.iceberg.spark.SparkCatalog")
+    for key, value in settings.items():
         spark.conf.set(f"spark.sql.catalog.{name}.{key}", value)
 
 

@@ -1,10 +1,13 @@
 """The Spark worker, started as docs/maintenance/compaction.md starts it."""
 
+import importlib
 import os
 import signal
 import sys
+import threading
 from contextlib import suppress
 from pathlib import Path
+from unittest.mock import patch
 
 from engines.java import QUICK_START, jars
 from support import ROOT, Process, wait_until
@@ -25,6 +28,20 @@ def environment(server, **variables):
         "SPARK_OPTIONS": "--master local[2] --conf spark.sql.shuffle.partitions=2",
         "SPARK_SUBMIT_OPTS": " ".join(QUICK_START),
     } | variables
+
+
+def work_once(spark, server, principal):
+    """Runs the worker's code on one job, in a Spark that is warm already."""
+    with patch.object(sys, "path", [str(DIRECTORY), *sys.path]):
+        worker = importlib.import_module("compactor")
+
+    class SharedEngine(worker.Engine):
+        def __init__(self, properties):
+            self._spark, self._properties, self._catalogs = spark.newSession(), properties, {}
+
+    serac = worker.Serac(server.url, f"{server.url}/v1/oauth/tokens", "catalog", principal.credential)
+    lease = wait_until(lambda: serac.send("/jobs/lease", {"worker": "shared"})["lease"], "a job to be due")
+    worker.work(serac, SharedEngine(serac.catalog_properties() | {"cache-enabled": "false"}), lease, threading.Event())
 
 
 class Compactor(Process):

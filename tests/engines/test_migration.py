@@ -1,7 +1,5 @@
 """Runs the commands of docs/migration.md, from a JDBC catalog that Spark filled."""
 
-from urllib.parse import urlsplit
-
 import pytest
 
 from engines import clients, manual
@@ -13,27 +11,6 @@ PAGE = "migration.md"
 ODD_NAME = "50% off + more"
 
 
-def attach_jdbc(spark, name, database_url, warehouse, minio):
-    database = urlsplit(database_url)
-    settings = {
-        "type": "jdbc",
-        "uri": f"jdbc:postgresql://{database.hostname}:{database.port}{database.path}",
-        "jdbc.user": database.username,
-        "jdbc.password": database.password,
-        "jdbc.schema-version": "V1",
-        "warehouse": warehouse,
-        "io-impl": "org.apache.iceberg.aws.s3.S3FileIO",
-        "client.region": minio.region,
-        "s3.endpoint": minio.endpoint,
-        "s3.path-style-access": "true",
-        "s3.access-key-id": minio.access_key,
-        "s3.secret-access-key": minio.secret_key,
-    }
-    spark.conf.set(f"spark.sql.catalog.{name}", "org.apache.iceberg.spark.SparkCatalog")
-    for key, value in settings.items():
-        spark.conf.set(f"spark.sql.catalog.{name}.{key}", value)
-
-
 class Migration:
     """A filled JDBC catalog, `old`, and a warehouse over the same files, `serac`."""
 
@@ -42,7 +19,7 @@ class Migration:
         self.mover = Principal.new(lake.server).grant("manage", lake.warehouse)
         self._spark = spark.newSession()
         self._database_url = database_url
-        attach_jdbc(self._spark, "old", database_url, lake.location, lake.minio)
+        clients.attach_jdbc(self._spark, "old", database_url, lake.location, lake.minio)
         clients.attach(self._spark, lake, "serac", credential=self.mover.credential)
         self.sql("CREATE NAMESPACE old.sales WITH PROPERTIES (team = 'the \"north\" one')")
         self.sql("CREATE TABLE old.sales.orders AS SELECT 1 AS id")

@@ -1,9 +1,11 @@
 """A private MinIO server."""
 
+import functools
 import os
 import signal
 import tempfile
 import uuid
+from datetime import UTC, datetime, timedelta
 
 from support.client import answers
 from support.environment import CACHE, require_tool
@@ -67,6 +69,22 @@ class Minio:
         name = f"bucket-{uuid.uuid4().hex[:12]}"
         self.s3().create_bucket(Bucket=name)
         return name
+
+    @functools.cached_property
+    def _backdating(self):
+        """A client that gives its objects' times, as another MinIO does when it replicates them."""
+
+        def backdate(request, **_):
+            request.headers["X-Minio-Source-Mtime"] = f"{datetime.now(UTC) - timedelta(days=4):%Y-%m-%dT%H:%M:%SZ}"
+
+        s3 = self.s3()
+        s3.meta.events.register("before-sign.s3.PutObject", backdate)
+        return s3
+
+    def put_old(self, location, content):
+        """Writes an object that seems to be four days old."""
+        bucket, key = location.removeprefix("s3://").split("/", 1)
+        self._backdating.put_object(Bucket=bucket, Key=key, Body=content)
 
     def storage(self):
         """The `storage` object of a warehouse on this server."""

@@ -11,12 +11,13 @@ ALTER TABLE serac.jobs
     ADD hours        jsonb, -- these three are its policy's limits
     ADD limit_holder uuid,
     ADD most_running integer;
+CREATE INDEX purges_by_due ON serac.jobs (due_at) WHERE due_at IS NOT NULL AND type = 'purge';
 CREATE INDEX maintenance_by_due ON serac.jobs (by_worker, due_at) WHERE due_at IS NOT NULL AND type <> 'purge';
 CREATE INDEX unfinished_by_table ON serac.jobs (table_id, state) WHERE due_at IS NOT NULL AND table_id IS NOT NULL;
 CREATE INDEX unfinished_by_holder ON serac.jobs (limit_holder, state, by_worker)
     WHERE due_at IS NOT NULL AND limit_holder IS NOT NULL;
 CREATE INDEX history_by_table ON serac.jobs (table_id, number);
-DROP INDEX serac.jobs_by_table;
+DROP INDEX serac.jobs_by_table, serac.jobs_by_due;
 
 -- The events that gave a table or a view a new metadata file.
 CREATE INDEX events_by_table ON serac.events ((scope[cardinality(scope)]), id) WHERE detail ? 'version';
@@ -118,6 +119,25 @@ BEGIN
                 WHERE NOT by_worker AND due_at <= now() AND type <> 'purge' AND serac.may_start(j)
                 ORDER BY due_at LIMIT 1 FOR UPDATE SKIP LOCKED)
     RETURNING *;
+END $$;
+
+-- From then on its table's locations yield to nobody.
+CREATE FUNCTION serac.lease_purge(seconds integer) RETURNS SETOF serac.jobs LANGUAGE plpgsql ROWS 1
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off AS $$
+DECLARE
+    due record;
+BEGIN
+    FOR due IN SELECT id, table_id FROM serac.jobs WHERE due_at <= now() AND type = 'purge' ORDER BY due_at LOOP
+        PERFORM FROM serac.tables WHERE id = due.table_id FOR UPDATE SKIP LOCKED;
+        CONTINUE WHEN NOT FOUND;
+        PERFORM serac.require_durability();
+        RETURN QUERY UPDATE serac.jobs
+        SET state = 'running', attempts = attempts + 1, due_at = now() + make_interval(secs => seconds)
+        WHERE id = due.id AND due_at <= now() RETURNING *;
+        CONTINUE WHEN NOT FOUND;
+        UPDATE serac.tables SET state = 'purging', version = version + 1 WHERE id = due.table_id;
+        RETURN;
+    END LOOP;
 END $$;
 
 -- Saves what an attempt has to tell, unless it has lost its lease. A job is next due in `seconds`, or never if null.

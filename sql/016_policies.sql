@@ -9,6 +9,9 @@ CREATE TABLE serac.policies (
     body         jsonb NOT NULL
 );
 
+CREATE INDEX queued_by_namespace ON serac.jobs (warehouse_id, namespace_path COLLATE "C")
+    WHERE state = 'queued' AND limit_holder IS NOT NULL AND namespace_path IS NOT NULL;
+
 CREATE TABLE serac.reviews (
     table_id   uuid NOT NULL,
     type       text NOT NULL, -- of job
@@ -41,8 +44,10 @@ BEGIN
                  ORDER BY 1;
 END $$;
 
+-- Those that are enabled.
 CREATE FUNCTION serac.job_types_over(scope uuid[]) RETURNS SETOF text LANGUAGE sql STABLE ROWS 4 AS $$
-    SELECT DISTINCT key FROM serac.policies_over(scope), jsonb_object_keys(body - '{hours,max-concurrent-jobs}'::text[]) key;
+    SELECT key FROM serac.policies_over(scope), jsonb_each(body - '{hours,max-concurrent-jobs}'::text[]) GROUP BY key
+    HAVING (array_agg(value->'enabled' ORDER BY level DESC) FILTER (WHERE value ? 'enabled'))[1] IS DISTINCT FROM 'false';
 $$;
 
 -- `at_once` is for a new policy, whose interval may be shorter.
@@ -57,11 +62,14 @@ BEGIN
 END $$;
 
 -- A null body removes the policy. Jobs that the old one queued and that have not begun are decided again.
-CREATE FUNCTION serac.set_policy(scope uuid[], is_table boolean, new_body jsonb) RETURNS void LANGUAGE plpgsql AS $$
+CREATE FUNCTION serac.set_policy(scope uuid[], is_table boolean, new_body jsonb) RETURNS void LANGUAGE plpgsql
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
 DECLARE
     object uuid := scope[cardinality(scope)];
     zone text := new_body->'hours'->>'time-zone';
-    namespaces uuid[];
+    first_path text COLLATE "C" := '';
+    end_path text COLLATE "C" := repeat(U&'\+10FFFF', 129); -- beyond any name
+    waiting uuid[];
 BEGIN
     IF zone <> 'UTC' AND NOT EXISTS (SELECT FROM pg_timezone_names WHERE lower(name) = lower(zone)) THEN
         PERFORM serac.refuse('BadRequestException', format('Unknown time-zone %L: give a name such as Europe/Paris', zone));
@@ -69,7 +77,7 @@ BEGIN
     IF is_table THEN
         PERFORM FROM serac.tables WHERE id = object FOR KEY SHARE;
     ELSIF cardinality(scope) > 1 THEN
-        PERFORM FROM serac.namespaces WHERE id = object FOR KEY SHARE;
+        SELECT path, path || ' ' INTO first_path, end_path FROM serac.namespaces WHERE id = object FOR KEY SHARE;
     ELSE
         PERFORM FROM serac.warehouses WHERE id = object FOR KEY SHARE;
     END IF;
@@ -92,19 +100,21 @@ BEGIN
 
     IF is_table THEN
         PERFORM serac.mark_reviews(array_agg(object), array_agg(type), true) FROM serac.job_types_over(scope) type;
+        waiting := ARRAY(SELECT id FROM serac.jobs WHERE table_id = object AND due_at IS NOT NULL);
     ELSE
-        namespaces := ARRAY(SELECT id FROM serac.namespaces
-                            WHERE warehouse_id = scope[1] AND (cardinality(scope) = 1 OR object = ANY (lineage)));
-        INSERT INTO serac.review_sweeps (namespace_id) SELECT unnest(namespaces)
+        INSERT INTO serac.review_sweeps (namespace_id)
+        SELECT id FROM serac.namespaces WHERE warehouse_id = scope[1] AND path >= first_path AND path < end_path
         ON CONFLICT (namespace_id) DO UPDATE SET after = '';
+        waiting := ARRAY(SELECT id FROM serac.jobs
+                         WHERE state = 'queued' AND limit_holder IS NOT NULL AND warehouse_id = scope[1]
+                           AND namespace_path COLLATE "C" >= first_path AND namespace_path COLLATE "C" < end_path);
     END IF;
+    -- One that is locked is being leased or dropped, and a job reads its policy again when it begins.
     UPDATE serac.jobs SET state = 'cancelled', due_at = NULL, finished_at = now(), message = 'Its policy was changed'
-    WHERE id = ANY (ARRAY(
-        SELECT id FROM serac.jobs j
-        WHERE due_at IS NOT NULL AND limit_holder IS NOT NULL AND state = 'queued' AND checkpoint IS NULL
-          AND warehouse_id = scope[1]
-          AND (table_id = object OR (SELECT namespace_id FROM serac.tables WHERE id = j.table_id) = ANY (namespaces))
-        ORDER BY id FOR UPDATE));
+    WHERE id = ANY (ARRAY(SELECT id FROM serac.jobs
+                          WHERE id = ANY (waiting) AND state || '' = 'queued' AND requested_by IS NULL AND type <> 'purge'
+                            AND checkpoint IS NULL
+                          FOR UPDATE SKIP LOCKED));
 END $$;
 
 -- Marks the tables of some namespaces that await a sweep, and says whether it found any.

@@ -70,18 +70,8 @@ bool store_list_jobs(struct db db, struct job_filter filter, struct page page, s
 bool store_lease_purge(struct db db, struct job_rows *leased, struct error *err)
 {
     static struct statement lease = {
-        .sql = "WITH due AS ("
-               "    SELECT j.id, j.table_id FROM serac.jobs j JOIN serac.tables t ON t.id = j.table_id"
-               "    WHERE j.due_at <= now() AND j.type = 'purge'"
-               "    ORDER BY j.due_at LIMIT 1 FOR UPDATE OF j, t SKIP LOCKED"
-               "), marked AS ("
-               "    UPDATE serac.tables SET state = 'purging', version = version + 1"
-               "    WHERE id = (SELECT table_id FROM due)"
-               ")"
-               " UPDATE serac.jobs j"
-               " SET state = 'running', attempts = attempts + 1, due_at = now() + make_interval(secs => $1)"
-               " FROM serac.warehouses w, serac.require_durability()"
-               " WHERE j.id = (SELECT id FROM due) AND w.id = j.warehouse_id RETURNING" JOB_COLUMNS};
+        .sql = "SELECT" JOB_COLUMNS
+               " FROM serac.lease_purge($1) j JOIN serac.warehouses w ON w.id = j.warehouse_id"};
     struct rows rows;
 
     if (!db_write(db, &lease, PARAMETERS(db_number(db, JOB_LEASE_SECONDS)), &rows, err))
@@ -143,8 +133,10 @@ bool store_finish_purge(struct change *change, const struct job_row *job, struct
 bool store_count_overdue_jobs(struct db db, int64_t *count, struct error *err)
 {
     static struct statement count_them = {
-        .sql = "SELECT count(*) FROM serac.jobs j WHERE due_at < now() - interval '10 minutes'"
-               " AND NOT by_worker AND (type = 'purge' OR serac.may_start(j))"};
+        .sql = "SELECT (SELECT count(*) FROM serac.jobs WHERE due_at < late AND type = 'purge')"
+               "     + (SELECT count(*) FROM serac.jobs j"
+               "        WHERE NOT by_worker AND due_at < late AND type <> 'purge' AND serac.may_start(j))"
+               " FROM (VALUES (now() - interval '10 minutes')) since (late)"};
     struct rows rows;
 
     if (!db_query(db, &count_them, NO_PARAMETERS, &rows, err))

@@ -50,7 +50,7 @@ _MAINTENANCE = [
        SELECT id, 'expire-snapshots', now() + interval '1 day', now() FROM serac.tables WHERE name LIKE 'table\\_%'""",
     """INSERT INTO serac.jobs (type, state, warehouse_id, table_id, namespace_path, table_name, run_after, due_at,
                                finished_at, by_worker, limit_holder)
-       SELECT 'compact', job_state, warehouse_id, id, 'crowd', name, now(), due_at, finished_at, true, warehouse_id
+       SELECT 'compact', job_state, warehouse_id, id, 'crowd', name, now(), due_at, finished_at, true, namespace_id
        FROM serac.tables,
             (VALUES ('queued', now(), NULL), ('succeeded', NULL, now())) made (job_state, due_at, finished_at)
        WHERE name LIKE 'table\\_%'""",

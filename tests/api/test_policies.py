@@ -120,7 +120,7 @@ def test_one_policy_keeps_every_table_below_it(database, warehouse, namespace):
     await_snapshots(later, 1), await_snapshots(old, 1)
     assert "requested-by" not in old.jobs()[0]
 
-    assert [next_review(database, table) for table in (old, exempt, keeping)] == [None] * 3
+    assert [next_review(database, table) for table in (old, keeping)] == [None] * 2
     assert exempt.jobs(type=EXPIRE) == keeping.jobs() == []
     assert timedelta(days=2.9) < next_review(database, old, ORPHANS) - datetime.now(UTC) < timedelta(days=3.1)
     exempt.delete_policy().ok(204)

@@ -7,7 +7,9 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "base/setting.h"
+#include "catalog/name.h"
 #include "catalog/warehouse_admin.h"
+#include "maintenance/policy.h"
 
 struct reading {
     struct call *call;
@@ -109,6 +111,36 @@ static bool read_namespace(struct reading *reading, const char *name UNUSED, jso
                     body);
 }
 
+static bool read_policy(struct reading *reading, const char *name UNUSED, json_t *body, struct error *err)
+{
+    const char *warehouse, *table = NULL;
+    json_t *levels = NULL, *policy;
+
+    if (!fields_only(body, (const char *const[]){"warehouse", "namespace", "table", "policy", NULL}, err) ||
+        !field_string(body, "warehouse", &warehouse, err) || !field_object(body, "policy", &policy, err) ||
+        !policy_read(reading->arena, policy, err))
+        return false;
+
+    /* Read as absent, a null would widen the policy to all that lies around its object. */
+    if ((json_object_get(body, "table") && !field_string(body, "table", &table, err)) ||
+        ((table || json_object_get(body, "namespace")) &&
+         !field_string_array(body, "namespace", &levels, err)))
+        return false;
+
+    const char *path = path_to(reading, MANAGEMENT_PATH "/warehouses", warehouse);
+    if (levels) {
+        const char *namespace_path =
+            name_namespace_path(reading->arena, json_to_strings(reading->arena, levels), err);
+
+        if (!namespace_path)
+            return false;
+        path = path_to(reading, path_to(reading, path, "namespaces"), namespace_path);
+    }
+    if (table)
+        path = path_to(reading, path_to(reading, path, "tables"), table);
+    return add_step(reading, "PUT", path_to(reading, path, "policy"), policy);
+}
+
 static bool read_grant(struct reading *reading, const char *name UNUSED, json_t *body,
                        struct error *err UNUSED)
 {
@@ -136,6 +168,7 @@ static const struct section {
     {"principals", false, read_principal}, {"roles", false, read_role},
     {"warehouses", false, read_warehouse}, {"namespaces", true, read_namespace},
     {"grants", true, read_grant},          {"revoked", true, read_revocation},
+    {"policies", true, read_policy},
 };
 
 /* YAML writes an entry with no fields as null. */

@@ -180,3 +180,18 @@ def test_a_revocation_is_done_once_its_holder_or_object_has_gone(settings, decla
     with Serac.serve(**settings()) as server:
         assert Metrics(server).total("serac_setup_pending") == 0
         assert server.log().count("nothing to revoke") == 2
+
+
+def test_policies(settings, declared, tmp_path):
+    policy = {"expire-snapshots": {"min-snapshots-to-keep": 3}}
+    declared["namespaces"].append({"warehouse": "prod", "namespace": ["sales", "a b"]})
+    inner = {"warehouse": "prod", "namespace": ["sales", "a b"]}
+    declared["policies"] = [{"warehouse": "prod", "policy": policy}, inner | {"table": "t/1", "policy": {}}]
+    with Serac.serve(**settings()) as server:
+        table = Warehouse(server.client, "prod", tmp_path / "prod").namespace("sales", "a b").new_table("t/1")
+        wait_until(lambda: len(table.effective_policy()["sources"]) == 2, "the table's policy")
+        assert table.namespace.warehouse.policy() == policy
+
+    declared["policies"] = [inner | {"table": None, "policy": policy}]
+    refusal = Serac.run("serve", **serve_settings((given := settings()).pop("database_url"), **given))
+    assert refusal.status == 1 and "policies[0]" in refusal.output()

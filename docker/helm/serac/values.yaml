@@ -52,6 +52,8 @@ setup: {}
   #     client-secret: {secretKeyRef: {name: trino, key: client-secret}}
   # grants:
   #   - {principal: trino, privilege: manage, warehouse: prod}
+  # policies:
+  #   - {warehouse: prod, policy: {expire-snapshots: {}, remove-orphan-files: {}}}
 
 # Lets this cluster's pods sign in with their service accounts, as NAME:NAMESPACE:ACCOUNT.
 kubernetesIssuer:

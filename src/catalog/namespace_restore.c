@@ -2,6 +2,7 @@
 #include "catalog/commit.h"
 #include "catalog/find.h"
 #include "catalog/undo.h"
+#include "iceberg/map.h"
 #include "store/drops.h"
 
 enum verdict {
@@ -16,6 +17,7 @@ struct step {
     enum verdict verdict;
     const char *reason;
     const char *displaced_id; /* of what has the name that it wants, or NULL */
+    bool is_followed;
     struct recovery recovery;
 };
 
@@ -164,25 +166,32 @@ static bool moves(const struct step *step)
     return step->verdict == VERDICT_RECOVERS && step->recovery.moves;
 }
 
-static bool moves_away(const struct plan *plan, const char *id)
+/* NULL if its name is held by something that is not in the plan. */
+static struct step *displaced_by(const struct map *by_id, const struct step *step)
 {
-    for (size_t i = 0; i < plan->count; i++)
-        if (moves(&plan->steps[i]) && text_equal(plan->steps[i].resident->id, id))
-            return true;
-    return false;
+    return map_get(by_id, bytes_of(step->displaced_id));
 }
 
-/* One that cannot move keeps its name from the next, and so on. */
+/* One that cannot move keeps its name from the next, and so on. Each chain is followed once. */
 static void settle_names(const struct plan *plan)
 {
-    for (bool settled = false; !settled;) {
-        settled = true;
-        for (struct step *step = plan->steps; step < plan->steps + plan->count; step++)
-            if (moves(step) && step->displaced_id && !moves_away(plan, step->displaced_id)) {
-                step->verdict = VERDICT_IMPOSSIBLE;
-                step->reason = "Another table or view has its name now; rename that one first";
-                settled = false;
-            }
+    ARENA_AUTO *scratch = arena_new();
+    struct map *by_id = map_new(scratch);
+
+    for (struct step *step = plan->steps; step < plan->steps + plan->count; step++)
+        map_put(by_id, bytes_of(step->resident->id), step);
+    for (struct step *first = plan->steps; first < plan->steps + plan->count; first++) {
+        struct step *end = first;
+
+        for (; end && moves(end) && end->displaced_id && !end->is_followed; end = displaced_by(by_id, end))
+            end->is_followed = true;
+        /* It ends at a free name, in a ring, or in an earlier chain that can move. */
+        if (end && moves(end))
+            continue;
+        for (struct step *step = first; step != end; step = displaced_by(by_id, step)) {
+            step->verdict = VERDICT_IMPOSSIBLE;
+            step->reason = "Another table or view has its name now; rename that one first";
+        }
     }
 }
 

@@ -1,8 +1,11 @@
 """Restoring all that a namespace held at one instant."""
 
+import random
+from itertools import pairwise
+
 import pytest
 
-from support import Postgres, Serac, bodies
+from support import Postgres, Serac, bodies, scaled
 from support.access import Principal, read_events
 from support.catalog import Warehouse
 from support.concurrency import at_once
@@ -99,6 +102,22 @@ def test_one_that_is_impossible_stops_all_unless_it_is_skipped(server, warehouse
     assert is_spoilt(table)
     assert reasons(restore(namespace, time=time, skip_impossible=True).ok()) == found
     assert not is_spoilt(table)
+
+
+def test_a_chain_of_renames_is_undone_only_if_it_ends_at_a_free_name_or_is_a_ring(server, namespace):
+    dice, length = random.Random(1), scaled(8, 300)
+    chains = {end: [f"{end}{x}" for x in dice.sample(range(length), length)] for end in ("free", "ring", "taken")}
+    ids = {name: namespace.new_table(name).metadata()["table-uuid"] for chain in chains.values() for name in chain}
+    time = instant(server)
+    for end, chain in chains.items():
+        for vacant, name in pairwise([end, *chain]):
+            namespace.table(name).rename(namespace.table(vacant)).ok(204)
+    namespace.table("ring").rename(namespace.table(chains["ring"][-1])).ok(204)
+    namespace.new_table(chains["taken"][-1])
+
+    assert reasons(restore(namespace, time=time, skip_impossible=True).ok()).keys() == set(chains["taken"])
+    for name in chains["free"] + chains["ring"]:
+        assert namespace.table(name).metadata()["table-uuid"] == ids[name]
 
 
 def test_a_dropped_namespace_is_made_again_and_filled_by_whoever_managed_its_tables(server, namespace, table, ana):

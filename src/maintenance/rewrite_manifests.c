@@ -9,6 +9,7 @@
 #include "catalog/manifests.h"
 #include "catalog/tables.h"
 #include "iceberg/manifest_rewrite.h"
+#include "iceberg/partition_tally.h"
 #include "maintenance/job.h"
 
 #define DEFAULT_TARGET_BYTES ((int64_t)8 << 20)
@@ -310,24 +311,78 @@ static bool run(struct job *job, struct error *err)
                 MOST_ROUNDS);
 }
 
-/* From the manifest list alone. */
+/* What a merge of one family would save. */
+struct survey {
+    struct job *job;
+    const struct manifest_layout *layout;
+    int64_t target_bytes;
+    int64_t enough;
+    size_t count;
+    int64_t bytes;
+    struct error failure;
+};
+
+static int64_t gain_of(const struct survey *survey)
+{
+    return rewrite_gain(survey->count, survey->bytes, survey->target_bytes);
+}
+
+static bool survey_manifest(void *context, const struct manifest_ref *ref, const struct manifest *manifest,
+                            struct error *unused)
+{
+    struct survey *survey = context;
+
+    (void)unused;
+    if (manifest_layout_check(survey->layout, ref, manifest, &(struct error){0}) &&
+        !rewrite_finds_full(manifest)) {
+        survey->count++;
+        add_amount(&survey->bytes, ref->length);
+    }
+    return gain_of(survey) < survey->enough && job_step(survey->job, &survey->failure);
+}
+
+/* Takes the family's gain off `wanted`, and reads no further than it must. */
+static bool survey_family(struct job *job, const struct manifest_family *family, int64_t *wanted,
+                          struct error *err)
+{
+    ARENA_AUTO *arena = arena_new();
+    struct survey survey = {job, .target_bytes = target_bytes_of(job), .enough = *wanted};
+
+    survey.layout =
+        manifest_layout_new(arena, job->metadata, family->spec_id, family->content, &(struct error){0});
+    if (survey.layout &&
+        !manifests_visit(&job->call, &job->table, (const struct manifest_ref *const *)family->refs->data,
+                         family->count, (struct manifest_visitor){survey_manifest, &survey}, err))
+        return false;
+    *wanted -= gain_of(&survey);
+    *err = survey.failure;
+    return !err->kind;
+}
+
+/* The list shows when there are too few. Only the manifests show which of them the job would leave. */
 static bool is_needed(struct job *job, bool *needed, struct error *err)
 {
     ARENA_AUTO *arena = arena_new();
     int64_t target_bytes = target_bytes_of(job);
-    int64_t excess = 0;
+    int64_t wanted = job_number(job, "min-excess-manifests", NULL, DEFAULT_EXCESS_MANIFESTS);
+    int64_t at_most = 0;
     const json_t *parent;
     const struct manifest_list *list = NULL;
 
     if (!rewrite_strands_branch(job->metadata) && !read_main(job, arena, &parent, &list, err))
         return false;
-    for (const struct manifest_family *family = list ? rewrite_families(arena, list, target_bytes, false)
-                                                     : NULL;
-         family; family = family->next)
-        if (manifest_layout_new(arena, job->metadata, family->spec_id, family->content, &(struct error){0}))
-            excess += rewrite_gain(family->count, family->bytes, target_bytes);
-    *needed = excess >= job_number(job, "min-excess-manifests", NULL, DEFAULT_EXCESS_MANIFESTS);
-    return true;
+
+    const struct manifest_family *family = list ? rewrite_families(arena, list, target_bytes, false) : NULL;
+    for (const struct manifest_family *each = family; each; each = each->next)
+        at_most += rewrite_gain(each->count, each->bytes, target_bytes);
+    while (family && wanted > 0 && wanted <= at_most && survey_family(job, family, &wanted, err))
+        family = family->next;
+
+    /* A failed job is how the table's owner learns of a damaged manifest. */
+    *needed = wanted <= 0 || health_is_damage(err);
+    if (*needed)
+        error_clear(err);
+    return !err->kind;
 }
 
 static const struct job_option options[] = {

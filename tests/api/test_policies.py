@@ -8,6 +8,7 @@ import pytest
 from support import Postgres, bodies, wait_until
 from support.access import read_events
 from support.history import DAY_MS, History, age, days_ago
+from support.reviews import next_review
 
 EXPIRE, ORPHANS = "expire-snapshots", "remove-orphan-files"
 EAGER = {EXPIRE: {"every-seconds": 1}}
@@ -28,23 +29,6 @@ def with_an_old_snapshot(table):
 def await_snapshots(table, count):
     wait_until(lambda: len(table.snapshot_ids()) == count, f"{table.name} to have {count} snapshots")
     wait_until(lambda: all(job["state"] in ("succeeded", "cancelled") for job in table.jobs()), "its jobs to end")
-
-
-def next_review(database, table, kind=EXPIRE):
-    """When it is due, or None; once the reviews that are due at once are over."""
-    query = """SELECT due_at FROM serac.reviews r JOIN serac.tables t ON t.id = r.table_id
-               WHERE t.locations = %s AND type = %s AND NOT changed AND not_before < now()
-                 AND NOT EXISTS (SELECT FROM serac.events, serac.review_feed
-                                 WHERE t.id = ANY (scope) AND position NOT BETWEEN 1 AND followed)"""
-    found = []
-    location = table.metadata()["location"]
-
-    def is_settled():
-        found[:] = Postgres.query(database, query, [location], kind)
-        return found
-
-    wait_until(is_settled, "the review")
-    return found[0][0]
 
 
 def test_fields_are_inherited_one_by_one(warehouse, namespace):
@@ -120,7 +104,7 @@ def test_one_policy_keeps_every_table_below_it(database, warehouse, namespace):
     await_snapshots(later, 1), await_snapshots(old, 1)
     assert "requested-by" not in old.jobs()[0]
 
-    assert [next_review(database, table) for table in (old, keeping)] == [None] * 2
+    assert [next_review(database, table, EXPIRE) for table in (old, keeping)] == [None] * 2
     assert exempt.jobs(type=EXPIRE) == keeping.jobs() == []
     assert timedelta(days=2.9) < next_review(database, old, ORPHANS) - datetime.now(UTC) < timedelta(days=3.1)
     exempt.delete_policy().ok(204)
@@ -131,7 +115,7 @@ def test_time_alone_makes_a_table_due(database, warehouse, table):
     history = History(table)
     history.overwrite(days=2), history.overwrite(days=0)
     warehouse.put_policy(EAGER).ok()
-    assert abs(next_review(database, table).timestamp() * 1000 - days_ago(-3)) < DAY_MS / 24
+    assert abs(next_review(database, table, EXPIRE).timestamp() * 1000 - days_ago(-3)) < DAY_MS / 24
     assert table.jobs() == []
 
     first = table.metadata()["snapshots"][0]["timestamp-ms"]

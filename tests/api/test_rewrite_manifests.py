@@ -21,6 +21,7 @@ from support.manifests import (
     equality_deletes,
     position_deletes,
 )
+from support.reviews import next_review
 from support.rewrites import REWRITE, live_entries, rewritten
 from support.scans import longs, partitioned, planned, tasks_of, where
 
@@ -327,6 +328,26 @@ def test_a_policy_waits_for_enough_to_save_and_for_a_branch_to_be_published(name
     assert wait_until(lambda: rewrites_of(audited), "the job after the branch is published") == [6]
     assert (few.table.jobs(), len(due.table.jobs())) == ([], 1)
     namespace.delete_policy().ok(204)
+
+
+def test_a_policy_does_not_count_manifests_that_the_job_would_leave(database, writer):
+    writer.commit(*(_with_unknown_field(writer) for _ in range(4)))
+    writer.table.put_policy({REWRITE: {"min-excess-manifests": 3, "every-seconds": 1}}).ok()
+    assert next_review(database, writer.table, REWRITE) is None
+    assert writer.table.jobs() == []
+
+    writer.append(data_file("d", 1))
+    [job] = wait_until(lambda: writer.table.jobs(state="succeeded"), "the policy's job")
+    assert (job["result"]["rewritten-manifests"], job["result"]["skipped-manifests"]) == (4, 4)
+    assert next_review(database, writer.table, REWRITE) is None
+    assert len(writer.table.jobs()) == 1
+
+
+def test_a_policys_job_reports_a_missing_manifest(writer):
+    path_of(writer.refs[0]["path"]).unlink()
+    writer.table.put_policy({REWRITE: {"min-excess-manifests": 2}}).ok()
+    [job] = wait_until(lambda: writer.table.jobs(state="failed"), "the policy's job")
+    assert writer.refs[0]["path"] in job["message"]
 
 
 def test_the_manuals_command(server, table):

@@ -13,6 +13,7 @@ ALTER TABLE serac.jobs
     ADD most_running integer;
 CREATE INDEX purges_by_due ON serac.jobs (due_at) WHERE due_at IS NOT NULL AND type = 'purge';
 CREATE INDEX maintenance_by_due ON serac.jobs (by_worker, due_at) WHERE due_at IS NOT NULL AND type <> 'purge';
+CREATE INDEX requests_by_due ON serac.jobs (by_worker, due_at) WHERE due_at IS NOT NULL AND requested_by IS NOT NULL;
 CREATE INDEX unfinished_by_table ON serac.jobs (table_id, state) WHERE due_at IS NOT NULL AND table_id IS NOT NULL;
 CREATE INDEX unfinished_by_holder ON serac.jobs (limit_holder, state, by_worker)
     WHERE due_at IS NOT NULL AND limit_holder IS NOT NULL;
@@ -26,13 +27,16 @@ CREATE INDEX events_by_table ON serac.events ((scope[cardinality(scope)]), id) W
 CREATE TABLE serac.floors (
     table_id uuid PRIMARY KEY REFERENCES serac.tables ON DELETE CASCADE,
     version  bigint NOT NULL,
-    at       timestamptz NOT NULL
+    at       timestamptz NOT NULL,
+    event    bigint NOT NULL -- that version's, or the one before
 );
 
 -- The tables in which a job may have deleted files.
 CREATE TABLE serac.cleanups (
     table_id uuid PRIMARY KEY REFERENCES serac.tables ON DELETE CASCADE,
-    cleared  bigint NOT NULL DEFAULT 0 -- the last event whose previous metadata file has been deleted
+    cleared  bigint NOT NULL DEFAULT 0, -- the last event whose previous metadata file has been deleted
+    scanned  bigint NOT NULL DEFAULT 0, -- no event up to this one raises the floor
+    needs    text[] NOT NULL DEFAULT '{}' -- while these snapshots are kept
 );
 
 CREATE FUNCTION serac.namespace_path_of(t serac.tables) RETURNS text LANGUAGE sql IMMUTABLE AS $$
@@ -115,9 +119,13 @@ BEGIN
     PERFORM serac.begin_leasing(false);
     RETURN QUERY UPDATE serac.jobs
     SET state = 'running', attempts = attempts + 1, due_at = now() + make_interval(secs => seconds)
-    WHERE id = (SELECT id FROM serac.jobs j
-                WHERE NOT by_worker AND due_at <= now() AND type <> 'purge' AND serac.may_start(j)
-                ORDER BY due_at LIMIT 1 FOR UPDATE SKIP LOCKED)
+    -- Somebody waits for a requested job.
+    WHERE id = coalesce((SELECT id FROM serac.jobs j
+                         WHERE NOT by_worker AND due_at <= now() AND requested_by IS NOT NULL AND serac.may_start(j)
+                         ORDER BY due_at LIMIT 1 FOR UPDATE SKIP LOCKED),
+                        (SELECT id FROM serac.jobs j
+                         WHERE NOT by_worker AND due_at <= now() AND type <> 'purge' AND serac.may_start(j)
+                         ORDER BY due_at LIMIT 1 FOR UPDATE SKIP LOCKED))
     RETURNING *;
 END $$;
 
@@ -174,23 +182,34 @@ DECLARE
     e record;
     is_gone boolean;
     is_first boolean;
+    start bigint;
+    needed text[];
+    newest bigint;
 BEGIN
     INSERT INTO serac.cleanups (table_id) VALUES (raised) ON CONFLICT DO NOTHING;
     -- Until now a new snapshot could lack its parent. A commit that was allowed that must start over too.
     is_first := FOUND;
     UPDATE serac.tables SET version = version + 1 WHERE id = raised AND moves_version AND is_first;
-    FOR e IN SELECT (detail->>'version')::bigint AS version, at, kind, detail FROM serac.events
-             WHERE scope[cardinality(scope)] = raised AND detail ? 'version' ORDER BY id DESC LOOP
+    -- Where only a branch is written, the floor stays and the versions above it grow without end.
+    SELECT scanned, needs INTO start, needed FROM serac.cleanups WHERE table_id = raised AND kept ?& needs;
+    FOR e IN SELECT id, (detail->>'version')::bigint AS version, at, kind, detail FROM serac.events
+             WHERE scope[cardinality(scope)] = raised AND detail ? 'version' AND id > coalesce(start, 0)
+             ORDER BY id DESC LOOP
+        newest := coalesce(newest, e.id);
+        needed := array_append(needed, e.detail->>'snapshot-id');
+        needed := array_append(needed, e.detail->>'previous-snapshot-id');
         is_gone := coalesce(NOT kept ? (e.detail->>'snapshot-id'), false);
         EXIT WHEN e.version + is_gone::int <= floor;
         -- A file that is registered over a table does not know the snapshot before it.
         CONTINUE WHEN NOT is_gone AND coalesce(kept ? (e.detail->>'previous-snapshot-id'), true)
                   AND NOT (e.kind = 'table.registered' AND e.detail ? 'previous-metadata-location');
-        INSERT INTO serac.floors VALUES (raised, e.version + is_gone::int, CASE WHEN is_gone THEN now() ELSE e.at END)
-        ON CONFLICT (table_id) DO UPDATE SET version = excluded.version, at = excluded.at;
+        INSERT INTO serac.floors VALUES (raised, e.version + is_gone::int, CASE WHEN is_gone THEN now() ELSE e.at END, e.id)
+        ON CONFLICT (table_id) DO UPDATE SET version = excluded.version, at = excluded.at, event = excluded.event;
         UPDATE serac.tables SET version = version + 1 WHERE id = raised AND moves_version AND NOT is_first;
-        EXIT;
+        RETURN;
     END LOOP;
+    UPDATE serac.cleanups SET scanned = newest, needs = ARRAY(SELECT DISTINCT id FROM unnest(needed) id WHERE kept ? id)
+    WHERE table_id = raised AND newest IS NOT NULL;
 END $$;
 
 -- write_tables for one table, in one transaction with its job's lease. `kept` has snapshot ids as keys, or is null.
@@ -216,7 +235,8 @@ RETURNS TABLE (event bigint, previous_file text, file text) LANGUAGE plpgsql STA
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off AS $$
 DECLARE
     floor bigint := coalesce((SELECT version FROM serac.floors WHERE table_id = sought), 0);
-    start bigint := greatest(after, (SELECT cleared - 1 + below_floor::int FROM serac.cleanups WHERE table_id = sought));
+    start bigint := greatest(after, (SELECT cleared - 1 + below_floor::int FROM serac.cleanups WHERE table_id = sought),
+                             (SELECT f.event - 1 FROM serac.floors f WHERE table_id = sought AND NOT below_floor));
 BEGIN
     RETURN QUERY
     SELECT id, CASE WHEN below_floor OR (detail->>'version')::bigint > floor THEN detail->>'previous-metadata-location' END,

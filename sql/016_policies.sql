@@ -19,6 +19,7 @@ CREATE TABLE serac.reviews (
     not_before timestamptz NOT NULL,
     changed    boolean NOT NULL DEFAULT true, -- since it was last leased
     hurried    boolean NOT NULL DEFAULT false, -- its policy has
+    retry_at   timestamptz, -- after a job that failed
     PRIMARY KEY (table_id, type)
 );
 CREATE INDEX reviews_by_due ON serac.reviews (due_at) WHERE due_at IS NOT NULL;
@@ -182,7 +183,7 @@ BEGIN
     SET LOCAL synchronous_commit = off;
     RETURN QUERY UPDATE serac.reviews
     SET due_at = now() + make_interval(secs => seconds), not_before = now() + make_interval(secs => seconds),
-        changed = false, hurried = false
+        changed = false, hurried = false, retry_at = NULL
     WHERE (table_id, type) = (SELECT table_id, type FROM serac.reviews WHERE due_at <= now() ORDER BY due_at LIMIT 1
                               FOR UPDATE SKIP LOCKED)
     RETURNING *;
@@ -198,15 +199,40 @@ BEGIN
     UPDATE serac.reviews
     SET not_before = rested,
         due_at = CASE WHEN hurried THEN now() WHEN changed THEN rested
-                      WHEN wake_at IS NOT NULL THEN greatest(wake_at, rested) END
+                      WHEN coalesce(wake_at, retry_at) IS NOT NULL THEN greatest(least(wake_at, retry_at), rested) END
     WHERE table_id = released AND type = of_type;
 END $$;
 
--- For how many seconds a policy should not queue this job: 0, or until its hours begin, or while others wait.
-CREATE FUNCTION serac.queueing_delay(given jsonb) RETURNS bigint LANGUAGE plpgsql
+CREATE FUNCTION serac.postpone_reviews(neighbour uuid, seconds bigint) RETURNS void LANGUAGE plpgsql
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
+DECLARE
+    warehouse uuid := (SELECT warehouse_id FROM serac.tables WHERE id = neighbour);
+BEGIN
+    UPDATE serac.reviews SET due_at = now() + make_interval(secs => seconds) WHERE ctid = ANY (ARRAY(
+        SELECT ctid FROM serac.reviews r
+        WHERE due_at <= now() AND (SELECT warehouse_id FROM serac.tables WHERE id = r.table_id) = warehouse
+        FOR UPDATE SKIP LOCKED));
+END $$;
+
+-- The table may never change again, and still needs the job.
+CREATE FUNCTION serac.review_after_failure() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    INSERT INTO serac.reviews AS r (table_id, type, due_at, not_before, changed, retry_at)
+    VALUES (NEW.table_id, NEW.type, now() + interval '1 day', now(), false, now() + interval '1 day')
+    ON CONFLICT (table_id, type) DO UPDATE SET due_at = least(r.due_at, excluded.due_at), retry_at = excluded.retry_at;
+    RETURN NULL;
+END $$;
+CREATE TRIGGER review_after_failure AFTER UPDATE OF state ON serac.jobs FOR EACH ROW
+WHEN (NEW.state = 'failed' AND NEW.limit_holder IS NOT NULL AND NEW.table_id IS NOT NULL)
+EXECUTE FUNCTION serac.review_after_failure();
+
+-- For how many seconds a policy should not queue this job: 0, or while others wait, or until its interval is over
+-- and its hours begin.
+CREATE FUNCTION serac.queueing_delay(given jsonb, every_seconds bigint) RETURNS bigint LANGUAGE plpgsql
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
 DECLARE
     j serac.jobs := jsonb_populate_record(NULL::serac.jobs, given);
+    rested timestamptz;
 BEGIN
     IF EXISTS (SELECT FROM (SELECT * FROM serac.jobs WHERE table_id = j.table_id AND due_at IS NOT NULL OFFSET 0) own
                WHERE type = j.type AND NOT dry_run) THEN
@@ -215,5 +241,8 @@ BEGIN
                   AND by_worker = j.by_worker AND due_at IS NOT NULL OFFSET 1000) THEN
         RETURN 300 + 3300 * random();
     END IF;
-    RETURN ceil(extract(epoch FROM serac.next_opening(j.hours) - now()));
+    SELECT created_at + make_interval(secs => every_seconds) INTO rested
+    FROM (SELECT * FROM serac.jobs WHERE table_id = j.table_id ORDER BY number DESC LIMIT 1000) recent
+    WHERE type = j.type AND state = 'succeeded' AND requested_by IS NULL LIMIT 1;
+    RETURN ceil(extract(epoch FROM greatest(rested, serac.next_opening(j.hours)) - now()));
 END $$;

@@ -18,6 +18,7 @@
 struct budget {
     pthread_mutex_t mutex;
     pthread_cond_t freed;
+    struct budget *whole; /* of which it is a part, or NULL */
     size_t limit_bytes;
     size_t held_bytes;
     size_t pinned_bytes;
@@ -33,6 +34,14 @@ struct budget *budget_new(size_t limit_bytes)
     pthread_cond_init(&budget->freed, NULL);
     budget->limit_bytes = limit_bytes;
     return budget;
+}
+
+struct budget *budget_part(struct budget *whole, size_t limit_bytes)
+{
+    struct budget *part = budget_new(limit_bytes);
+
+    part->whole = whole;
+    return part;
 }
 
 void budget_free(struct budget *budget)
@@ -82,6 +91,8 @@ static void give_back(void *ended)
     /* Each of malloc's arenas would keep its own peak. */
     if (allowance->held_bytes > budget->limit_bytes / 16)
         malloc_trim(0);
+    if (budget->whole)
+        budget_unpin(budget->whole, allowance->held_bytes);
 
     LOCKED(&budget->mutex);
     budget->held_bytes -= allowance->held_bytes;
@@ -133,6 +144,8 @@ static bool hold_more(struct allowance *allowance, size_t more, struct deadline 
     if (granted) {
         budget->held_bytes += more;
         allowance->held_bytes += more;
+        if (budget->whole)
+            budget_pin(budget->whole, more);
     }
     return granted;
 }
@@ -143,8 +156,8 @@ static bool spend(struct allowance *allowance, size_t bytes, int wait_ms, struct
     size_t total = allowance->spent_bytes + bytes;
 
     if (total > most)
-        return fail(err, ERR_TOO_LARGE, "It needs more than the %zu MB that memory_mb leaves for one request",
-                    most >> 20);
+        return fail(err, ERR_TOO_LARGE, "It needs more than the %zu MB that memory_mb leaves for one %s",
+                    most >> 20, allowance->budget->whole ? "job" : "request");
     if (total > MAX(allowance->held_bytes, UNCOUNTED_BYTES) &&
         !hold_more(allowance, total - allowance->held_bytes, deadline_in_ms(wait_ms))) {
         allowance->budget->ran_short = true;

@@ -16,6 +16,10 @@ struct allowance {
 };
 
 struct budget *budget_new(size_t limit_bytes);
+
+/* For jobs, which hold their memory for long. What it gives out is pinned in the whole. */
+struct budget *budget_part(struct budget *whole, size_t limit_bytes);
+
 void budget_free(struct budget *budget);
 
 /* For what is in use and no request's own: it is never refused, but leaves less for allowances. */

@@ -37,6 +37,7 @@ struct catalog *catalog_new(const struct settings *settings, const char *own_dat
         .scan_counts = scan_counts_new(),
         .admission = admission_new(MIN(settings->max_requests, settings->max_connections)),
     };
+    catalog->job_memory = budget_part(catalog->request_memory, settings->request_memory_bytes / 8 * 3);
     cache_overflow_into(catalog->metadata, catalog->request_memory);
     cache_overflow_into(catalog->manifests, catalog->request_memory);
     sem_init(&catalog->purge_queued, false, 0);
@@ -64,6 +65,7 @@ void catalog_free(struct catalog *catalog)
     cache_free(catalog->warehouses);
     cache_free(catalog->manifests);
     cache_free(catalog->metadata);
+    budget_free(catalog->job_memory);
     budget_free(catalog->request_memory);
     database_free(catalog->database);
     free(catalog);

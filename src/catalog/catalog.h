@@ -17,6 +17,7 @@ struct catalog {
     struct storage_policy storage_policy;
     struct database *database;
     struct budget *request_memory;
+    struct budget *job_memory; /* a part of that */
     struct cache *metadata;
     struct cache *manifests;
     struct cache *warehouses;

@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "catalog/find.h"
 #include "catalog/gate.h"
+#include "store/protections.h"
 
 static bool is_dropped(const struct recovery *recovery)
 {
@@ -25,6 +26,21 @@ bool recovery_start(struct call *call, const struct place *from, struct recovery
     return proposal_start(call, from, &recovery->proposal, err);
 }
 
+/* The database would refuse it too, but not in a dry run, and for all the other tables as well. */
+static bool check_may_leave(struct call *call, const struct place *from, const struct place *destination,
+                            struct error *err)
+{
+    struct strings scope = place_scope(call->arena, from), new_scope = place_scope(call->arena, destination);
+    struct strings left = {0}, guards = {0};
+
+    for (size_t i = 0; i + 1 < scope.count; i++)
+        if (!strings_contain(new_scope, scope.items[i]))
+            strings_add(call->arena, &left, scope.items[i]);
+    if (left.count && !store_find_protected(call_db(call), left, &guards, err))
+        return false;
+    return !guards.count || fail(err, ERR_FORBIDDEN, "It would have to leave a namespace that is protected");
+}
+
 bool recovery_move(struct call *call, struct recovery *recovery, const struct place *destination,
                    struct error *err)
 {
@@ -34,6 +50,8 @@ bool recovery_move(struct call *call, struct recovery *recovery, const struct pl
         return false;
     if (!text_equal(destination->warehouse_id, recovery->from.warehouse_id))
         return fail(err, ERR_STALE, "The warehouse has just changed");
+    if (!is_dropped(recovery) && !check_may_leave(call, &recovery->from, destination, err))
+        return false;
     *place = *destination;
     place->table = recovery->from.table;
     place->table.state = TABLE_LIVE;
@@ -73,6 +91,12 @@ static bool load_base(struct call *call, struct recovery *recovery, struct error
         proposal->base = is_dropped(recovery) ? read_version(call, proposal, proposal->before.pointer,
                                                              proposal->before.sha256, err)
                                               : metadata_load(call, &table, err);
+    if (err->kind == ERR_NOT_FOUND) {
+        error_clear(err);
+        return fail(err, ERR_UNPROCESSABLE,
+                    "Its current metadata file %s does not exist; register an earlier one with overwrite",
+                    proposal->before.pointer);
+    }
     return proposal->base;
 }
 

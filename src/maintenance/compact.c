@@ -67,7 +67,7 @@ static bool keep_base(struct job *job, struct error *err)
 static bool check_still_wanted(struct call *call, const struct job *job, struct job_row *row,
                                struct error *err)
 {
-    if (row->requested_by || policy_enables(&job->policy, job->type))
+    if (row->requested_by || policy_asks_for(&job->policy, job->type, &job->table.place.table))
         return true;
     row->state = "cancelled";
     row->message = "No policy asks for the job any more";

@@ -244,7 +244,7 @@ static bool run(struct job *job, struct error *err)
         .chosen = map_new(arena),
         .retained = retained_new(job),
         .reach = reach_begin(job, "deleting data files"),
-        .counted = file_set_new(arena, job->call.catalog->request_memory),
+        .counted = file_set_new(arena, job->call.catalog->job_memory),
         .lists = buffer_in(arena),
     };
 

@@ -52,6 +52,9 @@ int64_t job_number(const struct job *job, const char *option, const char *proper
 /* The table as it is now. Fails if the job may no longer do its work there. */
 MUST_CHECK bool job_reload(struct job *job, struct error *err);
 
+/* Reads the policy again. ERR_UNCHANGED if the job is a policy's, and none asks for it now. */
+MUST_CHECK bool job_check_wanted(struct job *job, struct error *err);
+
 /*
  * Gives a new array of updates to job->metadata, or leaves it NULL. It may set the checkpoint and counts,
  * which are saved with the commit and taken back if that is lost. Other commits wait meanwhile.
@@ -62,9 +65,9 @@ typedef bool job_edit(struct job *job, void *context, json_t **updates, struct e
 MUST_CHECK struct metadata *job_preview(struct job *job, const json_t *updates, struct error *err);
 
 /*
- * Yields to queued commits, reloads the table, and commits the edit under the job's lease. After a lost race
- * it backs off and asks again. A job that deletes also raises the restore floor, even with no updates or a
- * NULL edit. After ERR_STATE_UNKNOWN it may have landed; after any other failure it has not. Reload to see
- * the result.
+ * Yields to queued commits, reloads the table and its policy, and commits the edit under the job's lease.
+ * After a lost race it backs off and asks again. A job that deletes also raises the restore floor, even with
+ * no updates or a NULL edit. After ERR_STATE_UNKNOWN it may have landed; after any other failure it has not.
+ * Reload to see the result.
  */
 MUST_CHECK bool job_commit(struct job *job, job_edit *edit, void *context, struct error *err);

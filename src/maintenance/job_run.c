@@ -82,11 +82,8 @@ static bool attempt(struct job *job, struct catalog *catalog, struct arena *aren
     /* It may be what ended them. */
     if (job->row.attempts > 2 * (int64_t)MAX_ATTEMPTS)
         return fail(err, ERR_TOO_LARGE, "Replicas kept stopping while they ran the job");
-    if (!job_open(job, catalog, arena, stopping, err))
-        return false;
-    if (!job->row.requested_by && !policy_enables(&job->policy, job->type))
-        return fail(err, ERR_UNCHANGED, "No policy asks for the job any more");
-    return job->type->run(job, err);
+    return job_open(job, catalog, arena, stopping, err) && job_check_wanted(job, err) &&
+           job->type->run(job, err);
 }
 
 static bool has_moved(const struct job *job, struct call *call)

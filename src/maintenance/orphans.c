@@ -17,6 +17,7 @@
 struct search {
     struct job *job;
     struct retained *retained;
+    struct retained *versions; /* those that can be restored */
     struct deleter *deleter;
     int64_t older_than_ms;
     const char *location;
@@ -76,7 +77,8 @@ static bool consider(struct search *search, const char *listed, struct storage_f
         is_hidden(scratch, file + strlen(search->location) + 1))
         return true;
     search->weighed += is_weighed;
-    if (facts.modified_ms >= search->older_than_ms || retained_has(search->retained, file))
+    if (facts.modified_ms >= search->older_than_ms || retained_has(search->retained, file) ||
+        retained_has(search->versions, file))
         return true;
     search->orphans++;
     search->weighed_orphans += is_weighed;
@@ -147,19 +149,24 @@ static struct expired find_flink_jobs(const struct job *job)
     return retention_apply(retention_new(scratch), scratch, job->metadata, keep_all);
 }
 
+static bool note_what_stays(struct search *search, struct error *err)
+{
+    struct job *job = search->job;
+    /* A Flink job in an outage holds the files that it wrote around its last commit. */
+    int64_t older_than_ms = MIN(job->now_ms, find_flink_jobs(job).oldest_flink_ms) - least_age_ms(job);
+
+    search->older_than_ms = MIN(search->older_than_ms, older_than_ms);
+    search->versions = retained_new(job);
+    return retained_add_table(search->retained, NULL, err) && retained_add_versions(search->versions, err);
+}
+
 static bool run(struct job *job, struct error *err)
 {
-    struct search search = {.job = job, .retained = retained_new(job), .deletes = job->row.dry_run};
+    struct search search = {
+        .job = job, .retained = retained_new(job), .older_than_ms = INT64_MAX, .deletes = job->row.dry_run};
 
     search.deleter = deleter_new(job, search.retained);
-    /* A Flink job in an outage holds the files that it wrote around its last commit. */
-    search.older_than_ms = MIN(job->now_ms, find_flink_jobs(job).oldest_flink_ms) - least_age_ms(job);
-
-    /* No reload follows: the floor answers for the snapshots of this version, and not of a later one. */
-    if (!job->row.dry_run && !job_commit(job, NULL, NULL, err))
-        return false;
-    if (!retained_add_table(search.retained, NULL, err) || !retained_add_versions(search.retained, err) ||
-        !list_table(&search, err))
+    if (!note_what_stays(&search, err) || !list_table(&search, err))
         return false;
     job_count(job, "listed-files", search.listed);
     if (!check_plausible(&search, err))
@@ -169,7 +176,9 @@ static bool run(struct job *job, struct error *err)
     search.deletes = true;
     search.listed_before = search.listed;
     search.listed = 0;
-    return list_table(&search, err);
+    /* No reload comes between: the floor answers for the snapshots of this version, and not of a later one.
+     */
+    return job_commit(job, NULL, NULL, err) && note_what_stays(&search, err) && list_table(&search, err);
 }
 
 /* Once after each change, and once more when all that its writers left behind is old enough. */

@@ -112,6 +112,11 @@ bool policy_enables(const struct policy *policy, const struct job_type *type)
     return section && !json_is_false(field_get(section, "enabled"));
 }
 
+bool policy_asks_for(const struct policy *policy, const struct job_type *type, const struct table_row *table)
+{
+    return policy_enables(policy, type) && !table->adopted && !table->shared;
+}
+
 int64_t policy_every_seconds(const struct policy *policy, const struct job_type *type)
 {
     return json_integer_value(field_get(field_get(policy->fields, type->name), "every-seconds"))

@@ -20,6 +20,10 @@ MUST_CHECK bool policy_find(struct call *call, const struct place *place, struct
                             struct error *err);
 
 bool policy_enables(const struct policy *policy, const struct job_type *type);
+
+/* Policies pass over tables whose locations another catalog or table may own. */
+bool policy_asks_for(const struct policy *policy, const struct job_type *type, const struct table_row *table);
+
 int64_t policy_every_seconds(const struct policy *policy, const struct job_type *type);
 
 /* On the object that the place names. NULL removes it. */

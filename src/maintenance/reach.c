@@ -35,7 +35,7 @@ struct reach reach_begin(struct job *job, const char *phase)
                           .phase = phase,
                           .seen = map_new(arena),
                           .found = buffer_in(arena),
-                          .allowance = allowance_new(job->call.catalog->request_memory, arena)};
+                          .allowance = allowance_new(job->call.catalog->job_memory, arena)};
 }
 
 static const struct manifest_ref **found_refs(const struct reach *reach)

@@ -17,7 +17,7 @@ struct retained {
     struct reach reach;
     size_t manifests_added;
     bool has_strays;
-    struct digest_hex whole; /* of the last metadata file of which nothing was left out */
+    struct digest_hex whole; /* of the metadata file that it last caught up with */
 };
 
 struct retained *retained_new(struct job *job)
@@ -25,7 +25,7 @@ struct retained *retained_new(struct job *job)
     struct retained *retained = arena_alloc(job->call.arena, sizeof *retained);
 
     retained->job = job;
-    retained->files = file_set_new(job->call.arena, job->call.catalog->request_memory);
+    retained->files = file_set_new(job->call.arena, job->call.catalog->job_memory);
     retained->reach = reach_begin(job, "reading manifests");
     return retained;
 }
@@ -107,9 +107,6 @@ bool retained_add_table(struct retained *retained, const struct map *left_out, s
         return false;
     /* What comes later is a small part of another phase. */
     reach->phase = NULL;
-    if (!left_out)
-        snprintf(retained->whole.text, sizeof retained->whole.text, "%s",
-                 retained->job->table.place.table.sha256);
     return true;
 }
 
@@ -140,6 +137,10 @@ bool retained_catch_up(struct retained *retained, struct error *err)
 {
     struct job *job = retained->job;
 
-    return job_reload(job, err) && (text_equal(retained->whole.text, job->table.place.table.sha256) ||
-                                    retained_add_table(retained, NULL, err));
+    if (!job_reload(job, err))
+        return false;
+    if (text_equal(retained->whole.text, job->table.place.table.sha256))
+        return true;
+    snprintf(retained->whole.text, sizeof retained->whole.text, "%s", job->table.place.table.sha256);
+    return retained_add_table(retained, NULL, err);
 }

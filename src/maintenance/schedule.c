@@ -10,6 +10,7 @@
 #include "store/policies.h"
 
 #define RETRY_SECONDS 60
+#define HUNG_STORE_SECONDS 300
 #define AFTER_DAMAGE_SECONDS 86400
 
 bool schedule_follow(struct catalog *catalog, bool *any, bool *more, struct error *err)
@@ -27,10 +28,11 @@ static bool queue_if_needed(struct job *job, struct review *review, struct error
     bool needed = false;
     int64_t delay;
 
-    if (!policy_enables(&job->policy, job->type))
+    if (!policy_asks_for(&job->policy, job->type, &job->table.place.table))
         return true;
     review->rest_seconds = policy_every_seconds(&job->policy, job->type);
-    if (!store_queueing_delay(call_db(&job->call), &job->row, job->policy.limits, &delay, err))
+    if (!store_queueing_delay(call_db(&job->call), &job->row, job->policy.limits, review->rest_seconds,
+                              &delay, err))
         return false;
     if (delay) {
         /* The interval could carry it past the hours again. */
@@ -88,5 +90,9 @@ bool schedule_review_one(struct catalog *catalog, const atomic_bool *stopping, b
     if (!job_open(job, catalog, arena, stopping, &failure) || !queue_if_needed(job, &review, &failure))
         note_failure(&review, &failure);
     call = call_internal(catalog, arena);
-    return store_release_review(call_db(&call), &review, err);
+
+    /* On a store that hangs, the warehouse's tables would keep all others from their turn. */
+    bool store_hangs = failure.kind == ERR_OVERLOADED && deadline_passed(job->call.deadline);
+    return store_release_review(call_db(&call), &review, err) &&
+           (!store_hangs || store_postpone_reviews(call_db(&call), review.table_id, HUNG_STORE_SECONDS, err));
 }

@@ -21,13 +21,14 @@ bool store_queue_job(struct change *change, const struct job_row *job, struct jo
     return change_apply(change, &queue, PARAMETERS(queued_fields(change->db.arena, job, limits)), err);
 }
 
-bool store_queueing_delay(struct db db, const struct job_row *job, struct job_limits limits, int64_t *seconds,
-                          struct error *err)
+bool store_queueing_delay(struct db db, const struct job_row *job, struct job_limits limits,
+                          int64_t every_seconds, int64_t *seconds, struct error *err)
 {
-    static struct statement delay = {.sql = "SELECT serac.queueing_delay($1)"};
+    static struct statement delay = {.sql = "SELECT serac.queueing_delay($1, $2)"};
     struct rows rows;
 
-    if (!db_query(db, &delay, PARAMETERS(queued_fields(db.arena, job, limits)), &rows, err))
+    if (!db_query(db, &delay, PARAMETERS(queued_fields(db.arena, job, limits), db_number(db, every_seconds)),
+                  &rows, err))
         return false;
 
     struct row row = rows_at(rows, 0);

@@ -9,7 +9,7 @@ MUST_CHECK bool store_queue_job(struct change *change, const struct job_row *job
 
 /* For how long a policy should not queue such a job; 0 if it may now. */
 MUST_CHECK bool store_queueing_delay(struct db db, const struct job_row *job, struct job_limits limits,
-                                     int64_t *seconds, struct error *err);
+                                     int64_t every_seconds, int64_t *seconds, struct error *err);
 
 /* Leases one that is due and that a replica runs, if there is one. */
 MUST_CHECK bool store_lease_job(struct db db, struct job_rows *leased, struct error *err);

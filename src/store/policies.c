@@ -84,3 +84,10 @@ bool store_release_review(struct db db, const struct review *review, struct erro
                                db_number(db, review->wake_at_ms)),
                     NULL, err);
 }
+
+bool store_postpone_reviews(struct db db, const char *table_id, int64_t seconds, struct error *err)
+{
+    static struct statement postpone = {.sql = "SELECT serac.postpone_reviews($1, $2)"};
+
+    return db_query(db, &postpone, PARAMETERS(table_id, db_number(db, seconds)), NULL, err);
+}

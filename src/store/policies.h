@@ -27,3 +27,7 @@ struct review {
 
 MUST_CHECK bool store_lease_review(struct db db, struct review *review, struct error *err);
 MUST_CHECK bool store_release_review(struct db db, const struct review *review, struct error *err);
+
+/* Those that are due, in the table's warehouse. */
+MUST_CHECK bool store_postpone_reviews(struct db db, const char *table_id, int64_t seconds,
+                                       struct error *err);

@@ -7,6 +7,7 @@ import pytest
 from support import bodies
 from support.files import files_in, location_of, path_of, put_file
 from support.history import History, age
+from support.undo import restore, version_of
 
 
 @pytest.fixture
@@ -113,6 +114,38 @@ def test_a_flink_job_in_an_outage_keeps_its_pending_files(table, history):
     assert (pending.exists(), lost.exists()) == (True, False)
     remove(table, flink_idle_seconds=86400)
     assert not pending.exists()
+
+
+def test_an_outage_that_expiry_allows_for_counts_here_too(table, history):
+    history.add(days=8, summary={"flink.job-id": "a"})
+    pending = age(history.new_file(), 8)
+    table.put_policy({"expire-snapshots": {"enabled": False, "flink-idle-seconds": 30 * 86400}}).ok()
+    remove(table)
+    assert pending.exists()
+
+
+def test_a_job_that_refuses_to_delete_leaves_the_way_back(table, history):
+    lost = history.add(*[history.new_file() for _ in range(30)])
+    good = version_of(table)
+    history.overwrite()
+    table.commit(bodies.update("remove-snapshots", snapshot_ids=[lost])).ok()
+    age_all(history.root)
+    assert "look orphaned" in table.run_job("remove-orphan-files")["message"]
+    assert restore(table, version=good).ok()["outcome"] == "restored"
+
+
+def test_the_floor_rises_past_versions_that_it_has_looked_at_before(table, history):
+    first = history.overwrite()
+    good = version_of(table)
+    for _ in range(2):
+        history.overwrite()
+        age(history.new_file(), 4)
+        assert remove(table)["deleted-files"] == 1
+    restore(table, version=good, dry_run=True).ok()
+    table.commit(bodies.update("remove-snapshots", snapshot_ids=[first])).ok()
+    age_all(history.root)
+    remove(table)
+    restore(table, version=good).fails(409, containing="restore floor")
 
 
 def test_restorable_versions_keep_their_metadata_files(table, history):

@@ -7,6 +7,7 @@ import pytest
 
 from support import Postgres, bodies, wait_until
 from support.access import read_events
+from support.files import path_of
 from support.history import DAY_MS, History, age, days_ago
 from support.reviews import next_review
 
@@ -109,6 +110,37 @@ def test_one_policy_keeps_every_table_below_it(database, warehouse, namespace):
     assert timedelta(days=2.9) < next_review(database, old, ORPHANS) - datetime.now(UTC) < timedelta(days=3.1)
     exempt.delete_policy().ok(204)
     await_snapshots(exempt, 1)
+
+
+def test_a_new_policy_does_not_cut_the_interval_short(database, table):
+    def due_in():
+        query = "SELECT due_at - now() FROM serac.reviews JOIN serac.tables ON id = table_id WHERE locations = %s"
+        return Postgres.query(database, query, [table.metadata()["location"]])[0][0]
+
+    History(table).add()
+    table.put_policy({ORPHANS: {}}).ok()
+    wait_until(lambda: table.jobs(state="succeeded"), "the job")
+    table.put_policy({ORPHANS: {"every-seconds": 7200}}).ok()
+    wait_until(lambda: timedelta(hours=1) < due_in() < timedelta(hours=3), "the review to be put off")
+    assert len(table.jobs()) == 1
+
+
+def test_a_table_whose_job_failed_is_looked_at_again(database, table):
+    with_an_old_snapshot(table)
+    path_of(table.metadata()["snapshots"][-1]["manifest-list"]).unlink()
+    table.put_policy(EAGER).ok()
+    wait_until(lambda: table.jobs(state="failed"), "the job to fail")
+    assert timedelta(days=0.9) < next_review(database, table, EXPIRE) - datetime.now(UTC) < timedelta(days=1.1)
+
+
+def test_an_adopted_table_is_passed_over(database, table):
+    history = History(table)
+    history.add(), history.add()
+    table.register(table.pointer(), overwrite=True).ok()
+    table.put_policy({"rewrite-manifests": {"every-seconds": 1, "min-excess-manifests": 1}}).ok()
+    assert next_review(database, table, "rewrite-manifests") is None and table.jobs() == []
+    table.allow_deletion().ok(204)
+    wait_until(lambda: table.jobs(state="succeeded"), "the job")
 
 
 def test_time_alone_makes_a_table_due(database, warehouse, table):

@@ -4,7 +4,7 @@ import pytest
 
 from support.access import read_events
 from support.concurrency import at_once
-from support.undo import protect, protection, unprotect
+from support.undo import instant, protect, protection, restore, unprotect
 
 
 @pytest.mark.parametrize("level", ["warehouse", "outer", "inner", "itself"])
@@ -48,6 +48,25 @@ def test_a_rename_is_no_way_out(warehouse, namespace, table):
     protect(inside).ok(204)
     inside.rename(outside).ok(204)
     outside.drop().fails(403)
+
+
+def test_nothing_is_registered_over_it(namespace, table):
+    protect(namespace).ok(204)
+    table.register(table.pointer(), overwrite=True).fails(403, containing="protected")
+    unprotect(namespace).ok(204)
+    table.register(table.pointer(), overwrite=True).ok()
+
+
+def test_a_restore_is_no_way_out(server, warehouse, namespace, table):
+    time = instant(server)
+    safe = warehouse.new_namespace("safe")
+    table.rename(safe.table("t")).ok(204)
+    protect(safe).ok(204)
+    [entry] = restore(namespace, time=time, dry_run=True, skip_impossible=True).ok()["objects"]
+    assert entry["outcome"] == "impossible" and "protected" in entry["reason"]
+    unprotect(safe).ok(204)
+    restore(namespace, time=time).ok()
+    assert table.exists()
 
 
 def test_each_change_has_one_event(client, table):

@@ -4,10 +4,10 @@ import uuid
 
 import pytest
 
-from support import Postgres, bodies
+from support import Postgres, Serac, bodies
 from support.access import read_events
 from support.bodies import update
-from support.catalog import pages
+from support.catalog import Warehouse, pages
 from support.concurrency import at_once
 from support.files import files_in, path_of, write_foreign_table
 from support.undo import FileWriter, instant, restore, version_of, versions
@@ -272,3 +272,13 @@ def test_bad_fields_change_nothing(table):
     ]:
         restore(table, **fields).fails(400, containing=cause)
     assert version_of(table) == 2
+
+
+def test_without_its_current_file_it_says_what_to_do(postgres, lake):
+    with Serac.serve(postgres.create_database(), cache_mb=0, file_roots=lake) as forgetful:
+        table = Warehouse.new(forgetful.client, lake).new_namespace("n").new_table("t")
+        good, pointer = version_of(table), table.pointer()
+        mark(table, "lost")
+        path_of(table.pointer()).unlink()
+        restore(table, version=good).fails(422, containing="register an earlier one")
+        table.register(pointer, overwrite=True).ok()

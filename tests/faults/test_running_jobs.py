@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import Postgres, Serac, bodies, wait_until
+from support import LONG, Postgres, Serac, bodies, wait_until
 from support.access import fresh_name
 from support.catalog import Warehouse
 from support.history import days_ago
@@ -89,6 +89,27 @@ def test_a_file_that_is_added_again_meanwhile_stays(scene, index):
     assert scene.stored() == [False, True, True, True]
 
 
+def test_the_version_before_the_expiry_is_registered_again(scene):
+    before = scene.table.pointer()
+    job = scene.hold_job_at(0)
+    scene.table.register(before, overwrite=True).ok()
+    scene.table.allow_deletion().ok(204)
+    scene.finish(job)
+    assert (scene.table.snapshot_ids(), scene.stored()) == (scene.snapshots, [True] * 3)
+
+
+@pytest.mark.parametrize(
+    ("section", "state"), [({"min-snapshots-to-keep": 3}, "succeeded"), ({"enabled": False}, "cancelled")]
+)
+def test_a_policy_that_is_corrected_in_time_loses_nothing(scene, section, state):
+    scene.bucket.slow.add(scene.manifests[2])
+    scene.warehouse.put_policy({EXPIRE: {}}).ok()
+    wait_until(lambda: scene.bucket.hanging, "the job to read")
+    scene.warehouse.put_policy({EXPIRE: section}).ok()
+    assert scene.finish(scene.table.jobs()[0])["state"] == state
+    assert (scene.table.snapshot_ids(), scene.stored()) == (scene.snapshots, [True] * 3)
+
+
 INTERRUPTIONS = {
     "cancel": lambda scene, job: scene.table.client.post(f"/management/v1/jobs/{job['id']}/cancel").ok(),
     "drop": lambda scene, _: scene.table.drop().ok(204),
@@ -163,4 +184,31 @@ def test_limits_on_running_at_once(scene, bucket):
 
     scene.warehouse.delete_policy().ok(204)
     assert len(scene.warehouse.jobs(state="cancelled")) == 2
-    assert scene.finish(running)["state"] == "succeeded"
+    assert scene.finish(running)["state"] == "cancelled"
+
+
+def test_a_requested_job_goes_before_a_policys(postgres, bucket):
+    with Serac.serve(postgres.create_database(), job_poll_seconds=1, max_jobs=1, health_refresh_seconds=0) as server:
+        namespace = new_namespace(server, bucket, "w")
+        first, routine, urgent = (Scene(namespace, bucket, name) for name in "tuv")
+        first.hold_job_at(2)
+        routine.table.put_policy({EXPIRE: {}}).ok()
+        wait_until(routine.table.jobs, "the policy's job")
+        requested = urgent.finish(urgent.table.queue_job(EXPIRE).ok(202))
+        assert requested["finished-at"] < routine.finish(routine.table.jobs()[0])["finished-at"]
+
+
+@pytest.mark.skipif(not LONG, reason="It waits for the store's timeout")
+def test_a_store_that_hangs_keeps_no_other_warehouse_from_its_reviews(postgres, bucket):
+    database = postgres.create_database()
+    with Serac.serve(database, job_poll_seconds=1, health_refresh_seconds=0) as server:
+        namespace = new_namespace(server, bucket, "hanging")
+        for number in range(30):
+            stuck = Scene(namespace, bucket, f"t{number}")
+            bucket.slow.add(stuck.table.metadata()["snapshots"][-1]["manifest-list"])
+        namespace.put_policy({"rewrite-manifests": {}}).ok()
+        wait_until(lambda: bucket.hanging, "a review to read")
+        healthy = Scene(new_namespace(server, bucket, "healthy"), bucket)
+        healthy.table.put_policy({EXPIRE: {}}).ok()
+        wait_until(healthy.table.jobs, "the other warehouse's job", timeout=120)
+        assert len(bucket.hanging) < 10

@@ -40,6 +40,22 @@ START_TEST(allowances_share_the_limit_and_small_ones_always_pass)
     assert_fails(allowance_spend(allowance_new(budget, test_arena()), 86 * MB, ERR), ERR_TOO_LARGE, "85 MB");
 }
 
+START_TEST(jobs_leave_most_of_the_memory_to_requests)
+{
+    start();
+
+    struct budget *part = budget_part(budget, 24 * MB);
+    struct arena *jobs = arena_new();
+
+    assert_ok(allowance_spend(allowance_new(part, jobs), 20 * MB, ERR));
+    assert_fails(allowance_spend_now(allowance_new(part, jobs), 5 * MB, ERR), ERR_OVERLOADED, "Too many");
+    assert_fails(allowance_spend(allowance_new(part, jobs), 33 * MB, ERR), ERR_TOO_LARGE, "one job");
+    ck_assert(fits(44 * MB) && !fits(45 * MB));
+    arena_free(jobs);
+    ck_assert(fits(64 * MB));
+    budget_free(part);
+}
+
 START_TEST(a_buffer_overflows_when_its_payer_cannot_pay)
 {
     start();
@@ -73,4 +89,5 @@ START_TEST(what_has_left_the_cache_counts_until_it_is_let_go)
 }
 
 UNIT_MAIN("budget", allowances_share_the_limit_and_small_ones_always_pass,
-          a_buffer_overflows_when_its_payer_cannot_pay, what_has_left_the_cache_counts_until_it_is_let_go)
+          jobs_leave_most_of_the_memory_to_requests, a_buffer_overflows_when_its_payer_cannot_pay,
+          what_has_left_the_cache_counts_until_it_is_let_go)

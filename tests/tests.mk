@@ -63,11 +63,15 @@ test-long:
 	@SERAC_LONG=1 $(MAKE) --no-print-directory -j1 test test-pooled test-operations test-engines test-stores test-deploy \
 		test-histories test-histories-sanitize test-overload test-races test-oracle test-fuzz coverage lint
 
+# The maintenance group's peer is Spark.
+BENCH_NEEDS_ALL = $(if $(NO_PEERS),,$(if $(ONLY),$(shell echo '$(ONLY)' | grep -i maintenance),$(SMOKE)))
+BENCH_REQUIREMENTS = $(if $(BENCH_NEEDS_ALL),$(ALL_REQUIREMENTS),$(TEST_REQUIREMENTS))
+
 bench:
 	@scripts/install-minio
 	@scripts/install-packages bench
 	@+$(SUBMAKE) all $(BUILD)/tests/bench/fixed_bytes
-	@export PYTHONPATH=tests && $(call python,$(TEST_REQUIREMENTS)) -m bench $(ONLY) \
+	@export PYTHONPATH=tests && $(call python,$(BENCH_REQUIREMENTS)) -m bench $(ONLY) \
 		$(if $(SMOKE),--smoke) $(if $(NO_PEERS),--no-peers) $(if $(DURATION),--duration=$(DURATION))
 
 $(BUILD)/tests/bench/fixed_bytes: tests/bench/fixed_bytes.c

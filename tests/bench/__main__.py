@@ -5,14 +5,14 @@ import importlib
 import resource
 from dataclasses import replace
 
-from bench import compare, grants, measure, plan, planning, servers, signing
+from bench import compare, grants, maintenance, measure, plan, planning, servers, signing
 from support import Minio, Postgres
 from support.environment import serac_binary
 
 AGAINST_ITSELF = {"grants": grants.compare, "signing": signing.compare}
 GROUPS = [*compare.GROUPS, *AGAINST_ITSELF]
 # Too long for the default run.
-ON_REQUEST = ["scale", "planning"]
+ON_REQUEST = ["scale", "planning", "maintenance"]
 
 
 def parse_arguments():
@@ -55,6 +55,8 @@ def main():
     if "planning" in groups:
         with Postgres(fsync="on") as postgres:
             planning.compare(postgres, planning.SMOKE if arguments.smoke else planning.FULL)
+    if "maintenance" in groups:
+        maintenance.main(arguments.smoke, with_spark=not arguments.no_peers)
     measure.progress("Done")
 
 

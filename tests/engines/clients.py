@@ -113,7 +113,7 @@ class JavaTable:
 
 
 @contextmanager
-def spark_session(directory):
+def spark_session(directory, overrides=None):
     settings = {
         "spark.master": "local[2]",
         "spark.driver.extraClassPath": jars(Path(__file__).parent / "spark"),
@@ -127,6 +127,6 @@ def spark_session(directory):
         "spark.sql.warehouse.dir": str(directory),
     }
     with patch.dict(os.environ, SPARK_LOCAL_IP="127.0.0.1"):
-        session = SparkSession.builder.config(map=settings).getOrCreate()
+        session = SparkSession.builder.config(map=settings | (overrides or {})).getOrCreate()
     with session:
         yield session

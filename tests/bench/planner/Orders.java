@@ -39,9 +39,13 @@ record Orders(int days, int stores, int filesPerPartition, int filesPerManifest)
           NestedField.optional(5, "amount", Types.DecimalType.of(12, 2)),
           NestedField.optional(6, "status", Types.StringType.get()));
 
-  Table create(Catalog catalog, TableIdentifier name) {
+  Table createEmpty(Catalog catalog, TableIdentifier name) {
     var spec = PartitionSpec.builderFor(SCHEMA).day("ordered_at").identity("store").build();
-    Table table = catalog.createTable(name, SCHEMA, spec, Map.of("format-version", "2"));
+    return catalog.createTable(name, SCHEMA, spec, Map.of("format-version", "2"));
+  }
+
+  Table create(Catalog catalog, TableIdentifier name) {
+    Table table = createEmpty(catalog, name);
     var append = table.newFastAppend();
     IntStream.range(0, days * stores * filesPerPartition / filesPerManifest)
         .parallel()
@@ -53,33 +57,49 @@ record Orders(int days, int stores, int filesPerPartition, int filesPerManifest)
   }
 
   private ManifestFile writeManifest(Table table, int number) {
-    var random = new SplittableRandom(number);
-    var job = new UUID(random.nextLong(), random.nextLong());
-    var output = table.io().newOutputFile(table.location() + "/metadata/" + job + "-m0.avro");
+    var job = new Job(table, number);
+    var output = table.io().newOutputFile(table.location() + "/metadata/" + job.id + "-m0.avro");
     var writer = ManifestFiles.write(2, table.spec(), output, null);
-    var partition = new PartitionData(table.spec().partitionType());
-    var builder = DataFiles.builder(table.spec()).withFormat(FileFormat.PARQUET).withSplitOffsets(List.of(4L));
     try (writer) {
       for (int file = number * filesPerManifest; file < (number + 1) * filesPerManifest; file++) {
-        int day = FIRST_DAY + file / filesPerPartition / stores;
-        int store = file / filesPerPartition % stores;
-        partition.set(0, day);
-        partition.set(1, store);
-        String directory = "/data/ordered_at_day=" + LocalDate.ofEpochDay(day) + "/store=" + store;
-        String name = padded(file % filesPerPartition) + "-" + file + "-" + job + "-0-" + padded(store + 1);
-        DataFile described =
-            builder
-                .withPath(table.location() + directory + "/" + name + ".parquet")
-                .withPartition(partition)
-                .withFileSizeInBytes(random.nextLong(20_000_000, 40_000_000))
-                .withMetrics(metrics(file, day, store, random))
-                .build();
-        writer.add(described);
+        writer.add(job.describe(file));
       }
     } catch (IOException problem) {
       throw new UncheckedIOException(problem);
     }
     return writer.toManifestFile();
+  }
+
+  /** One run of a writer, whose id is in its files' names. */
+  class Job {
+    private final Table table;
+    private final SplittableRandom random;
+    private final UUID id;
+    private final PartitionData partition;
+    private final DataFiles.Builder builder;
+
+    Job(Table table, int seed) {
+      this.table = table;
+      random = new SplittableRandom(seed);
+      id = new UUID(random.nextLong(), random.nextLong());
+      partition = new PartitionData(table.spec().partitionType());
+      builder = DataFiles.builder(table.spec()).withFormat(FileFormat.PARQUET).withSplitOffsets(List.of(4L));
+    }
+
+    DataFile describe(int file) {
+      int day = FIRST_DAY + file / filesPerPartition / stores;
+      int store = file / filesPerPartition % stores;
+      partition.set(0, day);
+      partition.set(1, store);
+      String directory = "/data/ordered_at_day=" + LocalDate.ofEpochDay(day) + "/store=" + store;
+      String name = padded(file % filesPerPartition) + "-" + file + "-" + id + "-0-" + padded(store + 1);
+      return builder
+          .withPath(table.location() + directory + "/" + name + ".parquet")
+          .withPartition(partition)
+          .withFileSizeInBytes(random.nextLong(20_000_000, 40_000_000))
+          .withMetrics(metrics(file, day, store, random))
+          .build();
+    }
   }
 
   private static String padded(int number) {

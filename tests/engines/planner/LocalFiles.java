@@ -24,8 +24,8 @@ public class LocalFiles implements FileIO {
     return catalog;
   }
 
-  private static File file(String location) {
-    return new File(location.replaceFirst("^file://", ""));
+  static File file(String location) {
+    return new File(location.replaceFirst("^file:(//)?", ""));
   }
 
   @Override

@@ -15,21 +15,11 @@ from support import wait_until
 LINEARISABLE = "linearisable"
 
 
-def _insist(client, path, token=None):
-    """A busy machine can make even a healthy replica miss its deadline."""
-
-    def attempt():
-        answer = client.get(path, token)
-        return None if answer.status in (0, 429, 503) else answer
-
-    return wait_until(attempt, f"an answer to {path}")
-
-
 def _replay_news(client, ledgers):
     """Returns the names of the namespaces that had any."""
     cluster, changed, more = client.cluster, set(), True
     while more:
-        page = _insist(client, f"/management/v1/events?after={cluster.events_cursor}").json
+        page = client.insist(f"/management/v1/events?after={cluster.events_cursor}").json
         for event in page["events"]:
             if (name := event.get("namespace", [None])[0]) in ledgers:
                 ledgers[name].replay(event)
@@ -39,14 +29,14 @@ def _replay_news(client, ledgers):
 
 
 def _current_state(client, history):
-    listing = _insist(client, f"{history.path}/tables")
+    listing = client.insist(f"{history.path}/tables")
     if listing.status == 404:
         return None
     state = {}
     for name in (table["name"] for table in listing.json["identifiers"]):
         path = f"{history.path}/tables/{name}"
-        is_granted = _insist(client, path, client.cluster.reader.token).status == 200
-        state[name] = (_insist(client, path).json.get("metadata-location"), is_granted)
+        is_granted = client.insist(path, client.cluster.reader.token).status == 200
+        state[name] = (client.insist(path).json.get("metadata-location"), is_granted)
     return state
 
 

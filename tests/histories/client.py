@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from histories.history import DONE, REFUSED, SHED, UNKNOWN
+from support import wait_until
 
 MOST_COPIES = 12
 TIMEOUTS_SECONDS = (0.2, 20, 20)
@@ -125,6 +126,19 @@ class Client:
     def get(self, path, token=None):
         """Outside any history."""
         return self._exchange(self._request("GET", path, token=token))
+
+    def send(self, method, path, body=None):
+        """Once, and outside any history."""
+        return self._exchange(self._request(method, path, body))
+
+    def insist(self, path, token=None):
+        """A busy machine can make even a healthy replica miss its deadline."""
+
+        def attempt():
+            answer = self.get(path, token)
+            return None if answer.status in (0, 429, 503) else answer
+
+        return wait_until(attempt, f"an answer to {path}")
 
     def read(self, history, call, path, token=None):
         """Sets the call's outcome and records it. The caller adds what it saw."""

@@ -1,18 +1,24 @@
 """Three replicas, and all that they stand on."""
 
+import os
 import threading
-from contextlib import ExitStack
+import time
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 
-from support import Minio, Serac
+import psycopg
+
+from support import Minio, Postgres, Serac
 from support.access import Principal
-from support.files import files_in, location_of, path_of
+from support.files import files_in, location_of, path_of, put_file
 from support.host import Host
 from support.postgres import ReplicatedPostgres
 from support.proxy import DatabaseProxy
 from support.store_proxy import StoreProxy
 
 REPLICAS = 3
+LEASE_SECONDS = 60
 REQUEST_TIMEOUT_SECONDS = 2
 SETTINGS = {
     "request_timeout_seconds": REQUEST_TIMEOUT_SECONDS,
@@ -38,6 +44,13 @@ class LocalWarehouse:
     def read(self, file):
         return path_of(file).read_bytes()
 
+    def write(self, file, content):
+        put_file(path_of(file), content)
+
+    def make_old(self, file, content=None):
+        with suppress(FileNotFoundError):
+            os.utime(path_of(file), (time.time() - 4 * 86400,) * 2)
+
 
 class S3Warehouse:
     """Serac reaches it through the proxy, and the checks directly."""
@@ -46,7 +59,7 @@ class S3Warehouse:
     namespaces = 1
 
     def __init__(self, minio, proxy):
-        self._s3, self._bucket = minio.s3(), minio.create_bucket()
+        self._minio, self._s3, self._bucket = minio, minio.s3(), minio.create_bucket()
         self.location = f"s3://{self._bucket}"
         self.settings = {"storage": minio.storage() | {"endpoint": proxy.url}}
 
@@ -59,6 +72,14 @@ class S3Warehouse:
             return self._s3.get_object(Bucket=self._bucket, Key=file.removeprefix(f"{self.location}/"))["Body"].read()
         except self._s3.exceptions.NoSuchKey:
             raise FileNotFoundError(file) from None
+
+    def write(self, file, content):
+        self._s3.put_object(Bucket=self._bucket, Key=file.removeprefix(f"{self.location}/"), Body=content)
+
+    def make_old(self, file, content=None):
+        """It has to be written again, so without its content it stays young."""
+        if content:
+            self._minio.put_old(file, content)
 
 
 @dataclass
@@ -82,6 +103,12 @@ class Cluster:
             "local": LocalWarehouse(directory / "lake"),
             "s3": S3Warehouse(services.minio, services.store_proxy),
         }
+        # Their dropped tables can come back.
+        self.tended_warehouses = {
+            "tended-local": LocalWarehouse(directory / "tended"),
+            "tended-s3": S3Warehouse(services.minio, services.store_proxy),
+        }
+        self.abandoned_jobs = {}  # by id, the attempt that each was at when its replica was killed
         self.database_url = services.database_proxy.url_for(services.postgres.primary.create_database())
         self._set_up()
         self.hosts = {}
@@ -95,8 +122,9 @@ class Cluster:
     def _set_up(self):
         """Through a server with the usual deadlines, since none of this may fail."""
         with Serac.serve(self.database_url, file_roots=self.directory, token_lifetime_seconds=86400) as server:
-            for name, warehouse in self.warehouses.items():
-                body = {"location": warehouse.location, "purge-grace-seconds": 0} | warehouse.settings
+            for name, warehouse in (self.warehouses | self.tended_warehouses).items():
+                grace = 86400 if name in self.tended_warehouses else 0
+                body = {"location": warehouse.location, "purge-grace-seconds": grace} | warehouse.settings
                 server.client.put(f"/management/v1/warehouses/{name}", body).ok()
             self.reader = Principal.new(server)
             self.admin_token = server.token
@@ -111,6 +139,20 @@ class Cluster:
     def set_clocks_right(self):
         for host in self.hosts.values():
             host.skew_clock(0)
+
+    def query(self, statement):
+        """Past the proxy and its faults. None while the primary is down."""
+        name = urlsplit(self.database_url).path[1:]
+        with suppress(psycopg.OperationalError):
+            return Postgres.query(self.services.postgres.primary.url_of(name), statement)
+
+    def hasten_jobs(self):
+        """Ends the pauses after failures, and the leases that nobody is renewing."""
+        self.query(
+            "UPDATE serac.jobs SET due_at = now() WHERE id IN (SELECT id FROM serac.jobs WHERE type <> 'purge'"
+            f" AND due_at > now() AND (state = 'queued' OR due_at < now() + interval '{LEASE_SECONDS - 3} s')"
+            " FOR UPDATE SKIP LOCKED)"
+        )
 
     def loses_reply(self):
         with self._losing:

@@ -15,6 +15,8 @@ from histories.cluster import REQUEST_TIMEOUT_SECONDS
 from support import wait_until
 from support.proxy import CHANGE
 
+RUNNING_JOBS = "SELECT id::text, attempts FROM serac.jobs WHERE state = 'running' AND type <> 'purge'"
+
 
 def lapse(dice):
     """Mostly short, and now and then past a request's deadline."""
@@ -29,6 +31,39 @@ def kill_replica(cluster, dice):
     replica = dice.choice(cluster.replicas)
     replica.kill()
     replica.start()
+
+
+def kill_during_a_job(cluster, dice):
+    """A job's row does not say which replica runs it, so all are stopped, and killed if one is caught at it."""
+
+    def signal_all(number):
+        for replica in cluster.replicas:
+            replica.process.send_signal(number)
+
+    def catch():
+        if not cluster.query(RUNNING_JOBS):
+            return False
+        signal_all(signal.SIGSTOP)
+        if not cluster.query(RUNNING_JOBS):
+            return signal_all(signal.SIGCONT)
+        for replica in cluster.replicas:
+            replica.kill()
+        # The job's last statement may have been on its way.
+        abandoned = cluster.query(RUNNING_JOBS)
+        cluster.abandoned_jobs.update(abandoned or ())
+        for replica in cluster.replicas:
+            replica.start()
+        return abandoned
+
+    await_strike(cluster, catch, interval=0.05)
+
+
+def end_leases(cluster, dice):
+    """Another replica then takes a job that the first is still running."""
+    statement = (
+        f"UPDATE serac.jobs SET due_at = now() WHERE id IN (SELECT id::uuid FROM ({RUNNING_JOBS}) j) RETURNING id"
+    )
+    await_strike(cluster, lambda: cluster.query(statement), interval=0.05)
 
 
 def restart_replica(cluster, dice):
@@ -129,6 +164,8 @@ class Fault:
 
 FAULTS = [
     Fault("a replica is killed", "replicas", kill_replica, times=2, ends_a_replica=True),
+    Fault("the replicas are killed during a job", "replicas", kill_during_a_job, times=2, ends_a_replica=True),
+    Fault("a running job's lease ends", "jobs", end_leases, times=4),
     Fault("a replica is restarted", "replicas", restart_replica, ends_a_replica=True),
     Fault("a replica is paused", "replicas", pause_replica, times=3),
     Fault("a replica's clock is stepped", "replicas", skew_clock, times=2),

@@ -16,6 +16,7 @@ class Mutant:
     edits: dict  # each replaces a text that the file has once
     caught_by: set  # every one of these checks
     faults: tuple = ()  # that it needs in order to show
+    needs_jobs: bool = False
 
     def build(self, scratch):
         """In a copy of the sources and their objects, so that only the edited file is compiled."""
@@ -97,9 +98,55 @@ FIRST_MUTANTS = [
         },
         {LINEARISABLE, "nothing_acknowledged_is_lost"},
     ),
+    Mutant(
+        "a neighbour taken for part of the table",
+        "src/catalog/metadata_files.c",
+        {"location_contains(row->locations.items[i], file)": "text_starts_with(file, row->locations.items[i])"},
+        {"nothing_outside_is_touched"},
+        needs_jobs=True,
+    ),
+    Mutant(
+        "a restore floor that never rises",
+        "src/maintenance/job_commit.c",
+        {"    if (job->type->deletes)\n": "    if (false)\n"},
+        {"restorable_versions_are_whole"},
+        needs_jobs=True,
+    ),
 ]
 
 FURTHER_MUTANTS = [
+    Mutant(
+        "a commit on top of an expired snapshot",
+        "src/catalog/commit.c",
+        {"return !is_cleaned ||": "return true ||"},
+        {"no_retained_file_is_missing"},
+        needs_jobs=True,
+    ),
+    Mutant(
+        "merged manifests committed over a delete",
+        "src/iceberg/manifest_rewrite.c",
+        {"return found == swap->replaced_count && ": "return "},
+        {"rewrites_keep_every_file"},
+        needs_jobs=True,
+    ),
+    Mutant(
+        "a young file taken for an orphan",
+        "src/maintenance/orphans.c",
+        {"facts.modified_ms >= search->older_than_ms || ": ""},
+        {"no_retained_file_is_missing"},
+        needs_jobs=True,
+    ),
+    Mutant(
+        "an expiry replayed after a rollback",
+        "src/maintenance/expire.c",
+        {
+            "struct expiry {\n": "struct expiry {\n struct expired first;\n",
+            "    if (expired.snapshot_count && ": "expiry->first = expired;\n if (expired.snapshot_count && ",
+            "    if (!choose(job, expiry->retention, scratch, &expired, err))": "expired = expiry->first;\n if (!err)",
+        },
+        {"jobs_undo_no_commit"},
+        needs_jobs=True,
+    ),
     Mutant("stale grants", "src/auth/rights.c", {"STRINGS(epoch, ": "STRINGS("}, {LINEARISABLE}),
     Mutant(
         "no wait for the standby",

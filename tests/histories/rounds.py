@@ -13,9 +13,11 @@ from histories.audit import audit
 from histories.client import Client
 from histories.history import History
 from histories.operations import OPERATIONS
+from histories.tending.estate import Estate
 from support import scaled, wait_until
 
 CLIENTS = 8
+TENDERS = 4
 # It fixes the choices of operations and faults, but not how they interleave.
 SEED = int(os.environ.get("SERAC_SEED", "1"))
 
@@ -25,22 +27,29 @@ class Tally:
     commits: int = 0  # that were acknowledged
     outcomes: Counter = field(default_factory=Counter)
     faults: Counter = field(default_factory=Counter)
+    tending: Counter = field(default_factory=Counter)
 
     def __str__(self):
         lines = [f"{self.commits} commits through {self.faults.total()} faults; calls: {dict(self.outcomes)}"]
-        return "\n".join(lines + [f"{count:6} {name}" for name, count in sorted(self.faults.items())])
+        counts = sorted(self.faults.items()) + sorted(self.tending.items())
+        return "\n".join(lines + [f"{count:6} {name}" for name, count in counts])
 
 
 class Round:
-    """Lasts until `commits` have been acknowledged and every fault has struck. Clients `rest` between operations."""
+    """Lasts until `commits` have been acknowledged and every fault has struck. Clients `rest` between operations.
 
-    def __init__(self, cluster, number, *, commits, faults, rest_seconds=0):
+    With `tends`, further clients write to tables with real files, and have jobs run on those.
+    """
+
+    def __init__(self, cluster, number, *, commits, faults, rest_seconds=0, tends=False):
         self._cluster = cluster
         self._seed = f"{SEED} {number}"
         self._commits = commits
         self._faults = faults
         self._rest_seconds = rest_seconds
         self._clients = [Client(cluster, index, f"{self._seed} {index}") for index in range(CLIENTS)]
+        self._tenders = [Client(cluster, 0, f"{self._seed} tender {index}") for index in range(TENDERS * tends)]
+        self._estate = tends and Estate(self._tenders[0])
         self._histories = []
         self._open = {}
         self._lock = threading.Lock()
@@ -62,12 +71,15 @@ class Round:
                 self._histories.append(self._open[key])
             return self._open[key]
 
-    def _work(self, client):
+    def _operate(self, client):
+        [operation] = client.dice.choices(list(OPERATIONS), OPERATIONS.values())
+        operation(client, self._history_for(client))
+
+    def _work(self, client, operate):
         try:
             with closing(client):
                 while not self._over.is_set():
-                    [operation] = client.dice.choices(list(OPERATIONS), OPERATIONS.values())
-                    operation(client, self._history_for(client))
+                    operate(client)
                     if self._rest_seconds:
                         time.sleep(client.dice.expovariate(1 / self._rest_seconds))
         finally:
@@ -87,8 +99,9 @@ class Round:
     def play(self, tally):
         """Returns the violations, as `audit` does."""
         lanes = {fault.lane for fault in self._faults}
-        with ThreadPoolExecutor(CLIENTS + len(lanes)) as pool:
-            working = [pool.submit(self._work, client) for client in self._clients]
+        with ThreadPoolExecutor(CLIENTS + TENDERS + len(lanes)) as pool:
+            working = [pool.submit(self._work, client, self._operate) for client in self._clients]
+            working += [pool.submit(self._work, client, self._estate.operate) for client in self._tenders]
             try:
                 for names in pool.map(self._strike, lanes):
                     tally.faults.update(names)
@@ -100,4 +113,8 @@ class Round:
         self._cluster.set_clocks_right()
         tally.commits += self._acknowledged()
         tally.outcomes.update(call.outcome for history in self._histories for call in history.calls)
-        return audit(self._cluster, self._histories)
+        violations = audit(self._cluster, self._histories)
+        if self._estate:
+            with closing(self._tenders[0]) as client:
+                violations |= self._estate.audit(client, tally.tending)
+        return violations

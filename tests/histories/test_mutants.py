@@ -19,7 +19,7 @@ def test_a_defect_is_caught(services, tmp_path, monkeypatch, mutant):
     tally, caught = Tally(), {}
     with Cluster(services, tmp_path) as cluster:
         for number in range(MOST_ROUNDS):
-            caught |= Round(cluster, number, commits=150, faults=faults).play(tally)
+            caught |= Round(cluster, number, commits=150, faults=faults, tends=mutant.needs_jobs).play(tally)
             if mutant.caught_by <= caught.keys():
                 break
     assert mutant.caught_by <= caught.keys(), describe(caught)

@@ -16,7 +16,8 @@ from support.metrics import Metrics
 
 SECONDS = scaled(0, 30 * 60)
 LEAST_ROUNDS = 6
-FAULTS_SURVIVED = [fault for fault in FAULTS if not fault.ends_a_replica and scaled(fault.lane == "clients", True)]
+LANES = scaled({"clients"}, {"clients", "replicas", "database", "store"})
+FAULTS_SURVIVED = [fault for fault in FAULTS if not fault.ends_a_replica and fault.lane in LANES]
 
 # Pools of connections, to the database and to the store, keep whatever the last burst opened.
 MOST_GROWTH = {"KiB": scaled(3072, 1024), "threads": 1, "descriptors": 8}

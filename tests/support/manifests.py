@@ -63,6 +63,11 @@ def _names(schema):
 _NAMES = _names(entry_schema()) | _names(LIST_SCHEMA)
 
 
+def read(content):
+    """The header and records of a deflated manifest or list, by the names above."""
+    return avro.read(content, _NAMES)
+
+
 def data_file(path, *partition, rows=10, size=1000, bounds=None, nulls=None, **fields):
     """`bounds` has each column's lower and upper bound, in binary, and `nulls` its count."""
 
@@ -111,8 +116,7 @@ class Writer:
         return path_of(location).read_bytes()
 
     def read(self, location):
-        """The header and records of a deflated manifest or list, by the names above."""
-        return avro.read(self.fetch(location), _NAMES)
+        return read(self.fetch(location))
 
     def catch_up(self):
         """Takes main's manifests for its own, after another's commit, and returns main's snapshot."""

@@ -121,6 +121,9 @@ class Postgres:
         """The URL of a new, empty database."""
         name = f"test_{next(self._numbers)}"
         self.administer(f"CREATE DATABASE {name} OWNER serac")
+        return self.url_of(name)
+
+    def url_of(self, name):
         return f"postgresql://serac:{self.password}@127.0.0.1:{self.port}/{name}?sslmode=disable"
 
     @staticmethod

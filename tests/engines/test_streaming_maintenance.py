@@ -19,7 +19,7 @@ from support.access import Principal
 from support.catalog import pages
 
 CYCLES = scaled(1, 3)
-COMMITS_BETWEEN_FAULTS = scaled(4, 50)
+SECONDS_BETWEEN_FAULTS = scaled(0, 50)
 SECONDS_BETWEEN_COMMITS = scaled(0, 1)
 ROWS_IN_A_COMMIT = 10
 
@@ -56,7 +56,7 @@ class Site:
             INSERT INTO serac.db.totals SELECT account, count(*), sum(amount) FROM payments GROUP BY account;
             END""")
         self.sent = 0
-        self.samples = []
+        self.cycles = []
 
     def _start_worker(self):
         variables = environment(self.replicas[1], SERAC_CREDENTIAL=self.compactor.credential)
@@ -88,14 +88,18 @@ class Site:
         self.payments.send(ids, fail_at=ids[-1] if failing else None)
         self.sent = ids.stop
 
-    def stream(self, commits):
-        for _ in range(commits):
-            due = time.monotonic() + SECONDS_BETWEEN_COMMITS
-            self.send()
-            self.job.wait_for(lambda: int(self.summary(self.ledger).get("total-records", 0)) >= self.sent, "a commit")
-            assert self.worker.status is None, self.worker.describe()
-            self.samples.append(self.counts())
-            time.sleep(max(due - time.monotonic(), 0))
+    def commit(self):
+        due = time.monotonic() + SECONDS_BETWEEN_COMMITS
+        self.send()
+        self.job.wait_for(lambda: int(self.summary(self.ledger).get("total-records", 0)) >= self.sent, "a commit")
+        assert self.worker.status is None, self.worker.describe()
+        self.cycles[-1].append(self.counts())
+        time.sleep(max(due - time.monotonic(), 0))
+
+    def stream_until(self, end):
+        self.commit()
+        while time.monotonic() < end:
+            self.commit()
 
     def _end_leases(self, by_worker):
         """The short form cannot wait a minute for them."""
@@ -125,13 +129,13 @@ class Site:
         self._kill_replica(self.replicas[0], fail_a_commit)
 
     def kill_workers_replica(self):
-        self._kill_replica(self.replicas[1], lambda: self.stream(1))
+        self._kill_replica(self.replicas[1], self.commit)
 
     def kill_worker(self):
         """While it holds a job."""
 
         def holds_a_job():
-            return self.jobs(type="compact", state="running") or self.stream(1)
+            return self.jobs(type="compact", state="running") or self.commit()
 
         wait_until(holds_a_job, "the worker to take a job", PATIENCE_SECONDS)
         self.worker.kill()
@@ -149,10 +153,13 @@ def site(postgres, minio, flink, tmp_path):
 def test_each_row_is_there_once_and_the_counts_level_off(site):
     started = time.monotonic()
     faults = [site.fail_flink, site.kill_worker, site.kill_workers_replica, site.kill_flinks_replica]
-    for fault in faults * CYCLES:
-        site.stream(COMMITS_BETWEEN_FAULTS // 2)
-        fault()
-        site.stream(COMMITS_BETWEEN_FAULTS // 2)
+    halfway = (started + n * SECONDS_BETWEEN_FAULTS / 2 for n in itertools.count(1))
+    for _ in range(CYCLES):
+        site.cycles.append([])
+        for fault in faults:
+            site.stream_until(next(halfway))
+            fault()
+            site.stream_until(next(halfway))
     streamed = time.monotonic() - started
 
     def settled():
@@ -180,13 +187,13 @@ def test_each_row_is_there_once_and_the_counts_level_off(site):
     assert [job for job in jobs if job["state"] == "failed"] == []
     succeeded = Counter(job["type"] for job in jobs if job["state"] == "succeeded")
     assert succeeded.keys() == POLICY.keys()
-    print(f"{streamed:.0f} s, {len(site.samples)} commits to each table, {site.sent} rows, {dict(succeeded)}")
+    commits = sum(map(len, site.cycles))
+    print(f"{streamed:.0f} s, {commits} commits to each table, {site.sent} rows, {dict(succeeded)}")
 
-    size = len(site.samples) // CYCLES
     for name, left in rest.items():
-        cycles = [[sample[name] for sample in site.samples[n * size : (n + 1) * size]] for n in range(CYCLES)]
+        cycles = [[sample[name] for sample in cycle] for cycle in site.cycles]
         means = [round(statistics.mean(cycle)) for cycle in cycles]
         print(f"{name}: means {means}, peaks {[max(cycle) for cycle in cycles]}, {left} at rest")
         # Without maintenance, the third cycle's mean would be five times the first's.
         assert not LONG or means[-1] < 2 * means[0]
-    assert sum(job["deleted-files"] for job in jobs) > len(site.samples)
+    assert sum(job["deleted-files"] for job in jobs) > commits

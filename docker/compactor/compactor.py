@@ -96,6 +96,11 @@ def summary(failure: Exception) -> str:
     return lines[0]
 
 
+def is_hopeless(failure: Exception, attempt: int) -> bool:
+    """A manifest that is missing, 422, may only have expired while Serac made the plan."""
+    return isinstance(failure, Refused) and (failure.status in (400, 406) or (failure.status == 422 and attempt >= 3))
+
+
 def work(serac: Serac, engine: Engine, lease: Lease, stopping: threading.Event) -> None:
     log.info("Job %s: attempt %d", lease["id"], lease["attempt"])
     with Job(serac, lease, stopping, engine.abort) as job:
@@ -109,8 +114,7 @@ def work(serac: Serac, engine: Engine, lease: Lease, stopping: threading.Event) 
                 sys.exit(f"Spark has stopped: {summary(failure)}")
             else:
                 log.error("Job %s: %s", job.id, failure)
-                is_hopeless = isinstance(failure, Refused) and failure.status in (400, 406, 422)
-                job.finish("failed" if is_hopeless else "retry", summary(failure))
+                job.finish("failed" if is_hopeless(failure, lease["attempt"]) else "retry", summary(failure))
         else:
             job.finish("succeeded")
 

@@ -1,6 +1,8 @@
 """The Spark session, with a catalog for each warehouse that a job has named."""
 
+import itertools
 import signal
+from contextlib import suppress
 
 from pyspark.sql import SparkSession
 
@@ -24,10 +26,11 @@ class Engine:
         self._spark.sparkContext.setLogLevel("WARN")
         self._properties = {"cache-enabled": "false"} | catalog_properties
         self._catalogs: dict[str, str] = {}
+        self._numbers = itertools.count()
 
     def catalog(self, warehouse: str) -> str:
         if warehouse not in self._catalogs:
-            name = self._catalogs[warehouse] = f"serac_{len(self._catalogs)}"
+            name = self._catalogs[warehouse] = f"serac_{next(self._numbers)}"
             self._spark.conf.set(f"spark.sql.catalog.{name}", "org.apache.iceberg.spark.SparkCatalog")
             for key, value in (self._properties | {"warehouse": warehouse}).items():
                 self._spark.conf.set(f"spark.sql.catalog.{name}.{key}", value)
@@ -35,12 +38,19 @@ class Engine:
 
     def call(self, statement: str) -> dict[str, int]:
         """A procedure's counts."""
-        [row] = self._spark.sql(statement).collect()
+        try:
+            [row] = self._spark.sql(statement).collect()
+        except Exception as failure:
+            # Iceberg's client never signs in again once its token is revoked, or has expired during an outage.
+            if "Not authorized" in str(failure):
+                self._catalogs.clear()
+            raise
         return row.asDict()
 
     def abort(self) -> None:
         """Each file group is a Spark job of its own, in a group that Iceberg names."""
-        self._spark.sparkContext.cancelAllJobs()
+        with suppress(Exception):
+            self._spark.sparkContext.cancelAllJobs()
 
     def is_alive(self) -> bool:
         try:

@@ -109,6 +109,8 @@ void census_count(struct census *census, size_t number, const struct manifest_re
 
         for (struct content_file file; manifest_next_file(&run, &file);) {
             add_to_partition(census, &file, &sums);
+            census->has_valueless_equality_deletes |=
+                file.numbers[FILE_CONTENT] == CONTENT_EQUALITY_DELETES && !run.partition.length;
             if (census->is_first_pass)
                 add_to_totals(census, &file);
         }

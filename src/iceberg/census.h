@@ -29,6 +29,7 @@ struct census {
     struct file_totals data, small, by_size[CENSUS_SIZE_CLASSES];
     struct file_totals position_deletes, equality_deletes, deletion_vectors;
     struct file_totals data_manifests, delete_manifests;
+    bool has_valueless_equality_deletes; /* in a partition with no values, or only nulls */
 
     int64_t partitions;
     int64_t partitions_to_compact;

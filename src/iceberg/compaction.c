@@ -182,7 +182,7 @@ static bool may_have_global_deletes(const struct planner *planner, const struct 
 {
     const struct items *specs = &planner->table->lists[LIST_SPECS];
 
-    for (size_t i = 0; census->equality_deletes.count && specs->count > 1 && i < specs->count; i++) {
+    for (size_t i = 0; census->has_valueless_equality_deletes && specs->count > 1 && i < specs->count; i++) {
         ARENA_AUTO *scratch = arena_new();
         const struct partitioning *spec = partitioning_of(scratch, planner->table, (int32_t)specs->at[i]->id,
                                                           planner->schema, NULL, &(struct error){0});

@@ -4,7 +4,7 @@ import pytest
 
 from support import bodies
 from support.files import path_of
-from support.manifests import Writer, data_file, deletion_vector, equality_deletes, position_deletes
+from support.manifests import Writer, data_file, deletion_vector, entry_schema, equality_deletes, position_deletes
 from support.worker import Lease, queue_compaction
 
 GB = 1 << 30
@@ -78,6 +78,8 @@ def test_dangling_deletes_stay_where_an_equality_delete_may_be_global(writer, pl
     plan = planned(writer.table).ok()
     assert (rewrites(plan), plan["remove-dangling-deletes"]) == ([("a", "all-files")], True)
     writer.table.commit(bodies.update("add-spec", spec={"fields": []})).ok()
+    assert planned(writer.table).ok()["remove-dangling-deletes"]
+    writer.commit(writer.manifest(equality_deletes("everywhere"), schema=entry_schema(), spec=1))
     assert not planned(writer.table).ok()["remove-dangling-deletes"]
 
 

@@ -15,6 +15,7 @@ from support.crowd import add_crowd, add_health, add_maintenance
 from support.history import days_ago
 from support.manifests import BucketWriter, data_file
 from support.scripted_aws import Bucket
+from support.worker import Lease, queue_compaction
 
 NAMESPACES = scaled(1000, 10_000)
 TABLES = scaled(10_000, 1_000_000)
@@ -116,6 +117,15 @@ def maintain(namespace, bucket):
     table.drop().ok(204)
 
 
+def compact(table, reader):
+    queue_compaction(table)
+    assert Lease.take(reader) is None
+    lease = Lease.take(table)
+    lease.plan().ok()
+    lease.renew().ok(204)
+    lease.finish().ok(204)
+
+
 def list_children(namespace, callers):
     warehouse = namespace.warehouse
     for client in (namespace.client, *(caller.client for caller in vars(callers).values())):
@@ -147,6 +157,7 @@ def use_catalog(server, warehouse, bucket, callers):
     change_tables(namespace, callers)
     list_children(namespace, callers)
     namespace.table("renamed").health().ok()
+    compact(namespace.table("renamed"), callers.newcomer)
     list_worst_tables(warehouse, callers)
     undo_changes(server, namespace, callers)
     maintain(namespace, bucket)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 
 import pytest
 import yaml
@@ -153,9 +154,11 @@ def test_the_compactor_is_off_until_it_has_an_image_and_a_credential():
 
 
 def test_the_compactor_is_a_client_of_the_service_and_not_behind_it():
-    made = render(compactor=COMPACTOR | {"sparkConf": {"spark.sql.files.maxPartitionBytes": 268435456}})
+    settings = {"spark.sql.files.maxPartitionBytes": 268435456, "spark.driver.extraJavaOptions": '-Da="b c" -Dd'}
+    made = render(compactor=COMPACTOR | {"sparkConf": settings})
     worker = made["Deployment", "lake-serac-compactor"]["spec"]["template"]
     [container] = worker["spec"]["containers"]
     assert not made["Service", "lake-serac"]["spec"]["selector"].items() <= worker["metadata"]["labels"].items()
-    assert container["args"][-2:] == ["/opt/compactor/compactor.py", "--url=http://lake-serac:8181"]
-    assert "--conf=spark.sql.files.maxPartitionBytes=268435456" in container["args"]
+    assert container["args"] == ["--url=http://lake-serac:8181"]
+    [submit] = [shlex.split(each["value"]) for each in container["env"] if each["name"] == "PYSPARK_SUBMIT_ARGS"]
+    assert {"local[*]", *(f"{name}={value}" for name, value in settings.items())} <= set(submit)

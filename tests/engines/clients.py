@@ -1,6 +1,7 @@
 """Spark and PyIceberg, set up as their pages under docs/engines say. With Serac, neither has a storage key."""
 
 import os
+import sys
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -126,7 +127,7 @@ def spark_session(directory, overrides=None):
         "spark.sql.shuffle.partitions": "2",
         "spark.sql.warehouse.dir": str(directory),
     }
-    with patch.dict(os.environ, SPARK_LOCAL_IP="127.0.0.1"):
+    with patch.dict(os.environ, SPARK_LOCAL_IP="127.0.0.1", PYSPARK_PYTHON=sys.executable):
         session = SparkSession.builder.config(map=settings | (overrides or {})).getOrCreate()
     with session:
         yield session

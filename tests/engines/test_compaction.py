@@ -3,6 +3,8 @@
 import io
 import json
 import signal
+import time
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count, pairwise
 from pathlib import Path
 from types import SimpleNamespace
@@ -15,8 +17,8 @@ from engines.clients import attach, rows
 from engines.compactor import DIRECTORY, PAGE, PATIENCE_SECONDS, Compactor, environment
 from engines.java import jars
 from engines.lake import Lake, split
-from support import LONG, ROOT, Process, Serac, never_log, require_tool
-from support.access import fresh_name
+from support import LONG, ROOT, Process, Serac, never_log, require_tool, wait_until
+from support.access import Principal, fresh_name
 
 SET_UP, RUN, ASK, SUBMIT = manual.examples(PAGE, "sh")
 # Each task writes files of its own.
@@ -175,6 +177,7 @@ def test_each_transform_selects_its_partition_and_no_neighbour(site):
     assert table.health()["delete-files"]["vectors"]["count"] == len(TRANSFORMS)
 
 
+@long_only
 def test_partitions_that_no_filter_can_name_and_those_of_an_older_spec_are_compacted(site):
     table = Table(site, "id bigint, x double, b binary", "x, b")
     table.insert("id, double('NaN'), X'00ff'", files=5)
@@ -223,6 +226,47 @@ def test_more_partitions_than_a_plan_holds(site):
     table = Table(site, "id bigint, part int", "part")
     table.insert("id, id % 110", files=5, rows_each=110)
     assert table.compact()["partitions"] == len(table.files()) == 110
+
+
+@long_only
+@pytest.mark.parametrize("mode", ["copy-on-write", "merge-on-read"])
+def test_a_delete_that_commits_second_fails_whole_and_can_be_run_again(site, tmp_path, mode):
+    table = Table(site, "id bigint", **{"write.delete.mode": mode})
+    table.insert("id", files=5, rows_each=2)
+    reading, compacted = tmp_path / "reading", tmp_path / "compacted"
+
+    def slowly(number):
+        reading.touch()
+        for _ in range(PATIENCE_SECONDS * 10):
+            if compacted.exists():
+                return number
+            time.sleep(0.1)
+
+    site.spark.udf.register("slowly", slowly, "bigint")
+    statement = f"DELETE FROM {table.name} WHERE slowly(id) = 3"
+    with ThreadPoolExecutor(1) as pool:
+        delete = pool.submit(site.spark.sql, statement)
+        wait_until(lambda: reading.exists() or delete.done(), "the delete to begin", PATIENCE_SECONDS)
+        table.result_of(table.queue())
+        compacted.touch()
+    assert "ValidationException" in str(delete.exception())
+    assert len(table.rows()) == 10
+    site.spark.sql(statement)
+    assert len(table.rows()) == 9
+
+
+@long_only
+def test_the_worker_signs_in_again_once_its_tokens_are_revoked(site):
+    table = Table(site, "id bigint")
+    table.insert("id", files=5)
+    table.compact()
+    principal = Principal(site.lake.client, "compactor")
+    site.worker.send_signal(signal.SIGSTOP)
+    for disabled in (True, False):
+        principal.put(disabled=disabled).ok()
+    site.worker.send_signal(signal.SIGCONT)
+    job = table.job_when(table.queue(rewrite_all=True), lambda job: "finished-at" in job)
+    assert (job["state"], job["attempts"]) == ("succeeded", 2)
 
 
 def test_a_failure_in_spark_is_reported_and_the_job_waits_for_a_retry(site):

@@ -105,4 +105,4 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $value }} jobs are overdue."
-          description: Each replica runs one job at a time. GET /management/v1/jobs shows what they wait behind.
+          description: GET /management/v1/jobs shows what they wait behind. A compact job needs a worker.

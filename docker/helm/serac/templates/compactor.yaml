@@ -2,6 +2,12 @@
 {{- $compactor := .Values.compactor }}
 {{- /* Another name than Serac's pods have, so that its Service and its disruption budget pass these over. */}}
 {{- $selector := dict "app.kubernetes.io/name" "serac-compactor" "app.kubernetes.io/instance" .Release.Name }}
+{{- /* Python starts spark-submit, and not the reverse, so that it gets SIGTERM and can hand its job back. */}}
+{{- $submit := list "--master" (quote $compactor.master) "--conf" "spark.driver.host=$(POD_IP)" "--conf" "spark.ui.enabled=false" }}
+{{- range $name, $value := $compactor.sparkConf }}
+{{- $text := kindIs "string" $value | ternary $value (toJson $value) }}
+{{- $submit = concat $submit (list "--conf" (printf "%s=%s" $name $text | quote)) }}
+{{- end }}
 apiVersion: apps/v1
 kind: Deployment
 {{ include "serac.metadata" (dict "root" . "suffix" "-compactor") }}
@@ -23,19 +29,12 @@ spec:
         - name: compactor
           image: {{ printf "%s:%s" $compactor.image.repository ($compactor.image.tag | default .Chart.AppVersion) | quote }}
           imagePullPolicy: {{ $compactor.image.pullPolicy }}
-          command: [spark-submit]
           args:
-            - {{ printf "--master=%s" $compactor.master | quote }}
-            - --conf=spark.driver.host=$(POD_IP)
-            - --conf=spark.ui.enabled=false
-            {{- range $name, $value := $compactor.sparkConf }}
-            - {{ printf "--conf=%s=%s" $name (kindIs "string" $value | ternary $value (toJson $value)) | quote }}
-            {{- end }}
-            - /opt/compactor/compactor.py
             - {{ printf "--url=%s" ($compactor.url | default (printf "http://%s:%d" (include "serac.name" .) (int .Values.service.port))) | quote }}
             {{- with $compactor.args }}{{ toYaml . | nindent 12 }}{{ end }}
           env:
             - {name: POD_IP, valueFrom: {fieldRef: {fieldPath: status.podIP}}}
+            - {name: PYSPARK_SUBMIT_ARGS, value: {{ append $submit "pyspark-shell" | join " " | quote }}}
             - {name: SERAC_CREDENTIAL_FILE, value: /etc/serac/credential}
             {{- with $compactor.extraEnv }}{{ toYaml . | nindent 12 }}{{ end }}
           resources: {{- toYaml $compactor.resources | nindent 12 }}

@@ -1,6 +1,7 @@
 """The Spark worker, started as docs/maintenance/compaction.md starts it."""
 
 import importlib
+import itertools
 import os
 import signal
 import sys
@@ -38,6 +39,7 @@ def work_once(spark, server, principal):
     class SharedEngine(worker.Engine):
         def __init__(self, properties):
             self._spark, self._properties, self._catalogs = spark.newSession(), properties, {}
+            self._numbers = itertools.count()
 
     serac = worker.Serac(server.url, f"{server.url}/v1/oauth/tokens", "catalog", principal.credential)
     lease = wait_until(lambda: serac.send("/jobs/lease", {"worker": "shared"})["lease"], "a job to be due")

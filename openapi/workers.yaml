@@ -15,6 +15,7 @@ components:
         max-file-group-size-bytes: {type: integer, format: int64, minimum: 1, maximum: 1125899906842624}
         max-concurrent-file-groups: {type: integer, minimum: 1, maximum: 1000}
         pause-seconds: {type: integer, minimum: 0, maximum: 3600}
+        max-attempt-seconds: {type: integer, minimum: 60, maximum: 604800}
     Attempt:
       description: The lease's. It fences a worker that has lost the job.
       type: integer
@@ -81,7 +82,7 @@ components:
       properties:
         attempt: {$ref: "#/components/schemas/Attempt"}
         outcome:
-          description: "`retry` queues the job again after a back-off, unless that was its tenth attempt; `released` at once."
+          description: "`retry` queues the job again after a back-off, unless that was its tenth attempt; `released` at once, and does not count."
           enum: [succeeded, failed, retry, released]
         progress: {$ref: "#/components/schemas/Progress"}
         result: {$ref: "#/components/schemas/Result"}
@@ -109,7 +110,7 @@ components:
       type: object
       required:
         [warehouse, namespace, table, strategy, sort-by, max-file-group-size-bytes, max-concurrent-file-groups, pause-ms,
-         wait-ms, remove-dangling-deletes, partitions, remaining]
+         wait-ms, remove-dangling-deletes, partitions, remaining, snapshot-properties]
       properties:
         warehouse: {type: string}
         namespace: {type: array, items: {type: string}}
@@ -131,6 +132,10 @@ components:
         remove-dangling-deletes:
           description: False where Spark could take an equality delete that applies to every partition for a dangling one.
           type: boolean
+        snapshot-properties:
+          description: For the summary of every snapshot that the worker commits. Serac then refuses it once the lease has ended.
+          type: object
+          additionalProperties: {type: string}
         partitions:
           description: Worst first.
           type: array

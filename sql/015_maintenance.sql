@@ -5,6 +5,7 @@ ALTER TABLE serac.jobs
     ADD dry_run      boolean NOT NULL DEFAULT false,
     ADD by_worker    boolean NOT NULL DEFAULT false, -- no replica runs it
     ADD requested_by text, -- null if a policy queued it, and for a purge
+    ADD released     integer NOT NULL DEFAULT 0, -- attempts that were handed back, and so count towards no limit
     ADD progress     jsonb,
     ADD result       jsonb,
     ADD checkpoint   jsonb, -- what the next attempt needs to carry on
@@ -14,6 +15,7 @@ ALTER TABLE serac.jobs
 CREATE INDEX purges_by_due ON serac.jobs (due_at) WHERE due_at IS NOT NULL AND type = 'purge';
 CREATE INDEX maintenance_by_due ON serac.jobs (by_worker, due_at) WHERE due_at IS NOT NULL AND type <> 'purge';
 CREATE INDEX requests_by_due ON serac.jobs (by_worker, due_at) WHERE due_at IS NOT NULL AND requested_by IS NOT NULL;
+CREATE INDEX with_hours_by_due ON serac.jobs (by_worker, due_at) WHERE due_at IS NOT NULL AND hours IS NOT NULL;
 CREATE INDEX unfinished_by_table ON serac.jobs (table_id, state) WHERE due_at IS NOT NULL AND table_id IS NOT NULL;
 CREATE INDEX unfinished_by_holder ON serac.jobs (limit_holder, state, by_worker)
     WHERE due_at IS NOT NULL AND limit_holder IS NOT NULL;
@@ -93,7 +95,7 @@ BEGIN
     UPDATE serac.jobs SET state = 'queued', run_after = serac.next_opening(hours), due_at = serac.next_opening(hours)
     WHERE id = ANY (ARRAY(
         SELECT id FROM serac.jobs
-        WHERE by_worker = for_worker AND due_at <= now() AND type <> 'purge' AND serac.next_opening(hours) > now()
+        WHERE by_worker = for_worker AND due_at <= now() AND hours IS NOT NULL AND serac.next_opening(hours) > now()
         FOR UPDATE SKIP LOCKED));
 END $$;
 
@@ -156,6 +158,7 @@ BEGIN
     UPDATE serac.jobs
     SET state = j.state, due_at = now() + make_interval(secs => seconds), finished_at = CASE WHEN seconds IS NULL THEN now() END,
         run_after = CASE WHEN j.state = 'queued' THEN now() + make_interval(secs => seconds) ELSE run_after END,
+        released = released + (j.state = 'queued' AND seconds = 0)::int,
         progress = j.progress, result = j.result, checkpoint = coalesce(j.checkpoint, checkpoint), message = j.message,
         deleted_files = CASE WHEN dry_run THEN 0 ELSE coalesce((j.result->>'deleted-files')::bigint, 0) END
     WHERE id = j.id AND attempts = j.attempts AND state = 'running';

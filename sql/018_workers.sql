@@ -2,7 +2,8 @@
 
 ALTER TABLE serac.jobs
     ADD worker_id text, -- the principal that made the latest attempt
-    ADD worker    text; -- as it named itself
+    ADD worker    text, -- as it named itself
+    ADD leased_at timestamptz;
 
 CREATE FUNCTION serac.job_message(j serac.jobs) RETURNS text LANGUAGE sql STABLE AS $$
     SELECT CASE WHEN NOT j.by_worker OR j.due_at IS NULL OR j.due_at > now() THEN j.message
@@ -36,10 +37,40 @@ BEGIN
     PERFORM serac.begin_leasing(true);
     RETURN QUERY UPDATE serac.jobs
     SET state = 'running', attempts = attempts + 1, due_at = now() + make_interval(secs => seconds),
-        worker_id = principal, worker = name, progress = NULL, checkpoint = NULL, message = NULL
+        worker_id = principal, worker = name, leased_at = now(), progress = NULL, checkpoint = NULL, message = NULL
     WHERE id = (SELECT id FROM serac.jobs j
                 WHERE by_worker AND due_at <= now() AND type <> 'purge' AND serac.may_work_on(table_id, subjects)
                   AND serac.may_start(j)
                 ORDER BY due_at LIMIT 1 FOR UPDATE SKIP LOCKED)
     RETURNING *;
+END $$;
+
+-- Follows write_tables, which has locked the tables. A write that names a lease needs it, and one that rewinds its table
+-- ends it: the worker has read what is no longer so.
+CREATE FUNCTION serac.fence_workers(writes jsonb) RETURNS void LANGUAGE plpgsql
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off AS $$
+DECLARE
+    w record;
+    j serac.jobs;
+BEGIN
+    FOR w IN SELECT * FROM jsonb_to_recordset(writes) AS (id uuid, rewinds boolean, job uuid, attempt integer,
+                                                          strands_branch boolean) LOOP
+        IF w.job IS NOT NULL THEN
+            SELECT * INTO j FROM serac.jobs WHERE id = w.job FOR SHARE;
+            IF (j.table_id, j.by_worker, j.state, j.attempts) IS DISTINCT FROM (w.id, true, 'running', w.attempt) THEN
+                PERFORM serac.refuse('CommitFailedException', 'The compaction that made this snapshot has no lease on the table');
+            ELSIF w.strands_branch AND j.requested_by IS NULL THEN
+                PERFORM serac.refuse('CommitFailedException',
+                                     'A new snapshot would keep main from being fast-forwarded to a branch');
+            END IF;
+        END IF;
+        CONTINUE WHEN w.rewinds IS NULL;
+        -- Queued jobs are locked too, or one could be leased now and still read the old version.
+        FOR j IN SELECT * FROM serac.jobs WHERE table_id = w.id AND due_at IS NOT NULL FOR UPDATE LOOP
+            CONTINUE WHEN NOT j.by_worker OR j.state <> 'running';
+            UPDATE serac.jobs SET state = 'queued', run_after = now(), due_at = now(), released = released + 1,
+                                  message = 'The table was restored, rolled back or redefined'
+            WHERE id = j.id;
+        END LOOP;
+    END LOOP;
 END $$;

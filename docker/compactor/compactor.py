@@ -45,6 +45,7 @@ class Compaction:
         self._job = job
         self._quiet_until = 0.0
         self._done = 0
+        self._batcher = statements.Batcher()
         self._failures: list[Exception] = []
 
     def run(self) -> None:
@@ -61,8 +62,10 @@ class Compaction:
 
     def _run_plan(self, plan: Plan, total: int) -> None:
         catalog = self._engine.catalog(plan["warehouse"])
+        self._engine.mark_snapshots(plan["snapshot-properties"])
         self._quiet_until = max(self._quiet_until, time.monotonic() + plan["wait-ms"] / 1000)
-        for batch in statements.batches(plan):
+        done_after = self._done + len(plan["partitions"])
+        for batch in self._batcher.batches(plan["partitions"]):
             self._job.progress = {"phase": "compacting", "done": self._done, "total": max(total, self._done)}
             self._job.pause(0)
             failures = len(self._failures)
@@ -71,6 +74,7 @@ class Compaction:
             self._done += len(batch)
             if len(self._failures) == failures:
                 self._job.result["partitions"] += len(batch)
+        self._done = done_after
 
     def _call(self, statement: str, plan: Plan) -> None:
         """A failure leaves the other partitions to be done."""
@@ -96,11 +100,6 @@ def summary(failure: Exception) -> str:
     return lines[0]
 
 
-def is_hopeless(failure: Exception, attempt: int) -> bool:
-    """A manifest that is missing, 422, may only have expired while Serac made the plan."""
-    return isinstance(failure, Refused) and (failure.status in (400, 406) or (failure.status == 422 and attempt >= 3))
-
-
 def work(serac: Serac, engine: Engine, lease: Lease, stopping: threading.Event) -> None:
     log.info("Job %s: attempt %d", lease["id"], lease["attempt"])
     with Job(serac, lease, stopping, engine.abort) as job:
@@ -114,7 +113,8 @@ def work(serac: Serac, engine: Engine, lease: Lease, stopping: threading.Event) 
                 sys.exit(f"Spark has stopped: {summary(failure)}")
             else:
                 log.error("Job %s: %s", job.id, failure)
-                job.finish("failed" if is_hopeless(failure, lease["attempt"]) else "retry", summary(failure))
+                is_hopeless = isinstance(failure, Refused) and failure.status in (400, 406, 422)
+                job.finish("failed" if is_hopeless else "retry", summary(failure))
         else:
             job.finish("succeeded")
 

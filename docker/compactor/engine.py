@@ -24,7 +24,8 @@ class Engine:
         self._spark = SparkSession.builder.appName("serac-compactor").config(map=dict(_SETTINGS)).getOrCreate()
         signal.signal(signal.SIGINT, on_interrupt)
         self._spark.sparkContext.setLogLevel("WARN")
-        self._properties = {"cache-enabled": "false"} | catalog_properties
+        # A cached table could be from before the lease.
+        self._properties = catalog_properties | {"cache-enabled": "false"}
         self._catalogs: dict[str, str] = {}
         self._numbers = itertools.count()
 
@@ -35,6 +36,11 @@ class Engine:
             for key, value in (self._properties | {"warehouse": warehouse}).items():
                 self._spark.conf.set(f"spark.sql.catalog.{name}.{key}", value)
         return self._catalogs[warehouse]
+
+    def mark_snapshots(self, properties: dict[str, str]) -> None:
+        """Iceberg adds these to the summary of every snapshot that this JVM commits from now on."""
+        for name, value in properties.items():
+            self._spark._jvm.org.apache.iceberg.EnvironmentContext.put(name, value)
 
     def call(self, statement: str) -> dict[str, int]:
         """A procedure's counts."""

@@ -14,6 +14,7 @@ log = logging.getLogger("compactor")
 
 RENEW_SECONDS = 2
 PLAN_TIMEOUT_SECONDS = 660
+PLANS_OF_A_DAMAGED_TABLE = 3
 MESSAGE_CHARACTERS = 1000
 
 
@@ -86,9 +87,15 @@ class Job:
     def plan(self) -> Plan:
         """Waits out a short outage. A long one may be the store's, which the job should tell of."""
         gives_up = time.monotonic() + self._lease["seconds"]
+        refusals = 0
         while True:
             try:
                 return cast(Plan, self._post("plan", {}, PLAN_TIMEOUT_SECONDS))
+            except Refused as refusal:
+                # A missing manifest may only have expired while Serac made the plan.
+                refusals += 1
+                if refusal.status != 422 or refusals == PLANS_OF_A_DAMAGED_TABLE:
+                    raise
             except Unavailable:
                 if time.monotonic() > gives_up:
                     raise

@@ -44,5 +44,6 @@ Plan = TypedDict(
         "remove-dangling-deletes": bool,
         "partitions": list[Partition],
         "remaining": int,
+        "snapshot-properties": dict[str, str],
     },
 )

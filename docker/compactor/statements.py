@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from plans import Field, Partition, Plan, Rewrite, Value
 
@@ -111,19 +111,42 @@ def _rewrite_data(catalog: str, plan: Plan, batch: list[Partition]) -> str:
     )
 
 
-def batches(plan: Plan) -> Iterator[list[Partition]]:
-    """Partitions that one call rewrites together."""
-    for rewrite in get_args(Rewrite):
+class _Reach(NamedTuple):
+    """What the call for a partition rewrites. A filter that lacks a condition, or has none, takes in others too."""
+
+    conditions: frozenset[str]
+    thoroughness: int  # each kind of rewrite also takes the files of those before it
+
+    @classmethod
+    def of(cls, partition: Partition) -> "_Reach":
+        conditions = filter(None, (_condition("", field) for field in partition["fields"]))
+        return cls(frozenset(conditions), get_args(Rewrite).index(partition["rewrite"]))
+
+    def covers(self, other: "_Reach") -> bool:
+        return self.thoroughness >= other.thoroughness and self.conditions <= other.conditions
+
+
+class Batcher:
+    """Divides one attempt's plans among calls, so that none repeats what an earlier one took in."""
+
+    def __init__(self) -> None:
+        self._called: list[_Reach] = []
+
+    def batches(self, partitions: list[Partition]) -> Iterator[list[Partition]]:
+        """The first partition of each gives the kind of rewrite."""
+        reaches = ((_Reach.of(each), each) for each in partitions)
+        left = [(reach, each) for reach, each in reaches if not any(call.covers(reach) for call in self._called)]
+        left.sort(key=lambda pair: (-pair[0].thoroughness, len(pair[0].conditions)))
         batch: list[Partition] = []
-        for partition in plan["partitions"]:
-            if partition["rewrite"] != rewrite:
-                continue
-            batch.append(partition)
-            if sum(each["bytes"] for each in batch) >= BATCH_BYTES:
+        while left:
+            widest = left[0][0]
+            self._called.append(widest)
+            batch += (each for reach, each in left if widest.covers(reach))
+            left = [(reach, each) for reach, each in left if not widest.covers(reach)]
+            is_full = sum(each["bytes"] for each in batch) >= BATCH_BYTES
+            if is_full or not left or left[0][0].thoroughness != widest.thoroughness:
                 yield batch
                 batch = []
-        if batch:
-            yield batch
 
 
 def calls(catalog: str, plan: Plan, batch: list[Partition]) -> Iterator[str]:

@@ -55,7 +55,7 @@ static bool lease_job(struct request *req, struct error *err)
             return reply_new_json(req, json_pack("{s:n}", "lease"));
 
         struct job_row *job = leased.items;
-        if (job->attempts <= MAX_LEASES)
+        if (job->counted_attempts <= MAX_LEASES)
             return reply_new_json(req,
                                   json_pack("{s:{s:s, s:I, s:i, s:o}}", "lease", "id", job->id, "attempt",
                                             (json_int_t)job->attempts, "seconds", JOB_LEASE_SECONDS, "result",
@@ -173,6 +173,7 @@ static bool renew_job(struct request *req, struct error *err)
     struct job_row *job = held_job(req, (const char *[]){"attempt", "progress", "result", NULL}, err);
 
     return job && read_progress(req, job, err) && read_result(req, job, err) &&
+           compact_check_time(&req->call, job, err) &&
            store_save_job(call_db(&req->call), job, JOB_LEASE_SECONDS, err) && reply_nothing(req);
 }
 

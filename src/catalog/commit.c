@@ -5,8 +5,11 @@
 
 #include "base/digest.h"
 #include "base/memory.h"
+#include "base/random.h"
 #include "catalog/find.h"
 #include "catalog/gate.h"
+#include "iceberg/compaction.h"
+#include "iceberg/manifest_rewrite.h"
 #include "iceberg/snapshot.h"
 #include "store/maintenance.h"
 
@@ -95,6 +98,27 @@ static bool check_sources(struct call *call, const struct commit *commit, const 
                 (long long)missing);
 }
 
+/* Only the swap checks it, under the table's lock: until then, an earlier copy of the commit may still land.
+ */
+static bool read_lease(struct call *call, const struct commit *commit, struct proposal *proposal,
+                       struct error *err)
+{
+    const char *text = proposal->base ? commit_summary_value(commit, LEASE_PROPERTY) : NULL;
+    struct worker_lease *lease = &proposal->write.lease;
+
+    if (!text)
+        return true;
+
+    struct strings parts = text_split(call->arena, text, '/');
+    if (parts.count != 2 || !uuid_from_text(parts.items[0], NULL) ||
+        !text_to_int64(parts.items[1], 1, INT32_MAX, &lease->attempt))
+        return fail(err, ERR_BAD_REQUEST,
+                    "A snapshot's " LEASE_PROPERTY " must be as a compaction's plan gives it");
+    lease->job_id = parts.items[0];
+    lease->strands_branch = rewrite_strands_branch(proposal->base);
+    return true;
+}
+
 static bool propose(struct call *call, const struct commit *commit, struct proposal *proposal,
                     struct error *err)
 {
@@ -104,7 +128,8 @@ static bool propose(struct call *call, const struct commit *commit, struct propo
     if (!next || next == proposal->base)
         return next;
     proposal->next = next;
-    return check_sources(call, commit, proposal, err) && gate_pass(call, proposal, err);
+    return check_sources(call, commit, proposal, err) && read_lease(call, commit, proposal, err) &&
+           gate_pass(call, proposal, err);
 }
 
 static bool propose_all(struct call *call, const struct named_commit *commits, struct proposal *proposals,

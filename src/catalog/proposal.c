@@ -7,6 +7,7 @@
 #include "base/random.h"
 #include "catalog/find.h"
 #include "catalog/replay.h"
+#include "iceberg/rewind.h"
 #include "iceberg/snapshot.h"
 
 #define CLEAN_UP_MS 2000
@@ -47,6 +48,9 @@ static bool prepare_row(struct call *call, struct proposal *proposal, struct err
     if (proposal->write.kind == WRITE_NOTHING)
         proposal->write.kind = proposal->before.id && !proposal->registers ? WRITE_POINTER : WRITE_WHOLE;
     row->gc_enabled = is_enabled(proposal->next, "gc.enabled", true);
+    proposal->write.rewinds = proposal->before.id && proposal->before.state == TABLE_LIVE &&
+                              row->kind == METADATA_TABLE &&
+                              (!proposal->base || metadata_rewinds(proposal->base, proposal->next));
     if (proposal->registers)
         return true;
 

@@ -1,5 +1,7 @@
 #include "catalog/table_health.h"
 
+#include <string.h>
+
 #include "base/json.h"
 #include "catalog/manifests.h"
 #include "catalog/plan_slots.h"
@@ -9,6 +11,7 @@ struct survey {
     struct call *call;
     const struct table *table;
     struct pacer pacer;
+    enum census_files files;
     const struct manifest_list *list;
     struct census *census;
     struct buffer *room;
@@ -19,11 +22,32 @@ static bool step(const struct survey *survey, struct error *err)
     return !survey->pacer.step || survey->pacer.step(survey->pacer.context, err);
 }
 
+static bool check_own_files(const struct survey *survey, const struct manifest_ref *ref,
+                            const struct manifest *manifest, struct error *err)
+{
+    struct content_file file;
+
+    for (size_t i = 0; i < manifest->run_count; i++)
+        for (struct manifest_run run = manifest_run_at(manifest, ref, i); manifest_next_file(&run, &file);) {
+            ARENA_AUTO *arena = arena_new();
+            struct bytes whole = file_bytes(file_copy(arena, &file, &(size_t){0}), FILE_PATH_END);
+            const char *path = arena_strndup(arena, whole.data, whole.length);
+
+            if (strlen(path) != whole.length || !table_own_file(arena, &survey->table->place.table, path))
+                return fail(err, ERR_UNPROCESSABLE, "it names %.500s, which is outside the table's locations",
+                            path);
+        }
+    return true;
+}
+
 static bool count_manifest(void *context, const struct manifest_ref *ref, const struct manifest *manifest,
                            struct error *err)
 {
     struct survey *survey = context;
 
+    if (survey->files == OWN_FILES_ONLY && survey->census->is_first_pass &&
+        !check_own_files(survey, ref, manifest, err))
+        return false;
     census_count(survey->census, (size_t)(ref - survey->list->refs), ref, manifest);
     return survey->room->overflowed ? allowance_explain(survey->room->payer, err) : step(survey, err);
 }
@@ -64,9 +88,10 @@ static bool take_census(struct survey *survey, struct arena *arena, const json_t
 
 const struct census *catalog_take_census(struct call *call, const struct table *table,
                                          const struct metadata *metadata, struct arena *arena,
-                                         struct pacer pacer, struct error *err)
+                                         struct pacer pacer, enum census_files files, struct error *err)
 {
-    struct survey survey = {.call = call, .table = table, .pacer = pacer, .room = buffer_in(arena)};
+    struct survey survey = {
+        .call = call, .table = table, .pacer = pacer, .files = files, .room = buffer_in(arena)};
     const json_t *snapshot = arena_json(arena, health_current_snapshot(metadata));
 
     survey.room->limit = call->catalog->settings->side_cache_bytes;
@@ -84,7 +109,7 @@ static bool measure(struct call *call, const struct place *place, struct pacer p
     const struct census *census;
 
     if (!metadata || !metadata_load_text(call, &table, SNAPSHOTS_ALL, err) ||
-        !(census = catalog_take_census(call, &table, metadata, arena, pacer, err)))
+        !(census = catalog_take_census(call, &table, metadata, arena, pacer, ANY_FILES, err)))
         return false;
 
     json_auto_t *figures = health_figures(census, table.metadata.length);

@@ -13,10 +13,16 @@ struct pacer {
 
 #define NO_PACER ((struct pacer){0})
 
+enum census_files {
+    ANY_FILES,
+    OWN_FILES_ONLY, /* a data or delete file outside the table's locations is ERR_UNPROCESSABLE */
+};
+
 /* Of the main branch. It holds one of the places for plans until the arena is freed. */
 MUST_CHECK const struct census *catalog_take_census(struct call *call, const struct table *table,
                                                     const struct metadata *metadata, struct arena *arena,
-                                                    struct pacer pacer, struct error *err);
+                                                    struct pacer pacer, enum census_files files,
+                                                    struct error *err);
 
 /* Of the place's version: what is kept, or else measured now and kept. Damage is kept too, and fails. */
 MUST_CHECK bool catalog_table_health(struct call *call, const struct place *place, struct pacer pacer,

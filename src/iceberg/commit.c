@@ -152,6 +152,18 @@ bool commit_repeats_snapshot(const struct commit *commit, const struct metadata 
     return repeats;
 }
 
+const char *commit_summary_value(const struct commit *commit, const char *name)
+{
+    for (size_t i = 0; commit->adds_snapshots && i < json_array_size(commit->updates); i++) {
+        const json_t *update = json_array_get(commit->updates, i);
+        const char *value = field_text(field_get(field_get(update, "snapshot"), "summary"), name);
+
+        if (value && find_action(update)->apply == update_add_snapshot)
+            return value;
+    }
+    return NULL;
+}
+
 static int64_t missing_source_of(const json_t *snapshot, struct items *before, struct items *after)
 {
     const char *picked = field_text(field_get(snapshot, "summary"), "source-snapshot-id");

@@ -22,6 +22,9 @@ MUST_CHECK bool commit_parse(enum metadata_kind kind, const json_t *request, str
 /* Whether it adds a snapshot that `current`, which may be NULL, has with the same id and manifest list. */
 bool commit_repeats_snapshot(const struct commit *commit, const struct metadata *current);
 
+/* Its value in the summary of the first added snapshot that has it, or NULL. */
+const char *commit_summary_value(const struct commit *commit, const char *name);
+
 /*
  * A parent or cherry-picked source of a snapshot that the commit added, which neither version has; else -1.
  * `base` may be NULL.

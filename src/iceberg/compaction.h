@@ -3,6 +3,9 @@
 
 #include "iceberg/census.h"
 
+/* In the summary of each snapshot that a worker commits, as "JOB-ID/ATTEMPT". */
+#define LEASE_PROPERTY "serac.lease"
+
 struct compaction {
     const char *strategy; /* "binpack", "sort" or "zorder"; NULL sorts if there is an order to sort by */
     const char *sort_by;  /* "column [asc|desc], ...", or NULL */

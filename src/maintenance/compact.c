@@ -1,8 +1,12 @@
 #include "maintenance/compact.h"
 
+#include <inttypes.h>
+
+#include "base/metrics.h"
 #include "catalog/name.h"
 #include "iceberg/compaction.h"
 #include "iceberg/health.h"
+#include "iceberg/manifest_rewrite.h"
 #include "maintenance/job_run.h"
 #include "store/workers.h"
 
@@ -11,6 +15,8 @@
 #define CONCURRENT_GROUPS 5
 
 #define PAUSE_SECONDS 10
+#define ATTEMPT_SECONDS ((int64_t)6 * 3600)
+#define LONGEST_ATTEMPT_SECONDS ((int64_t)7 * 86400)
 
 static struct compaction read_options(const struct job *job)
 {
@@ -24,15 +30,23 @@ static struct compaction read_options(const struct job *job)
     };
 }
 
+/* A worker may be able to read other tables, and would copy their rows into this one. */
 static const struct census *take_census(struct job *job, struct arena *arena, struct error *err)
 {
-    return catalog_take_census(&job->call, &job->table, job->metadata, arena, job_pacer(job), err);
+    return catalog_take_census(&job->call, &job->table, job->metadata, arena, job_pacer(job), OWN_FILES_ONLY,
+                               err);
 }
 
+/* A file outside the table is left for the job to find, where its message can be seen. */
 static bool is_needed(struct job *job, bool *needed, struct error *err)
 {
+    *needed = false;
+    if (rewrite_strands_branch(job->metadata))
+        return true;
+
     ARENA_AUTO *arena = arena_new();
-    const struct census *census = take_census(job, arena, err);
+    const struct census *census =
+        catalog_take_census(&job->call, &job->table, job->metadata, arena, job_pacer(job), ANY_FILES, err);
 
     *needed = census && census->partitions_to_compact;
     return census;
@@ -67,10 +81,13 @@ static bool keep_base(struct job *job, struct error *err)
 static bool check_still_wanted(struct call *call, const struct job *job, struct job_row *row,
                                struct error *err)
 {
-    if (row->requested_by || policy_asks_for(&job->policy, job->type, &job->table.place.table))
+    bool is_asked_for = policy_asks_for(&job->policy, job->type, &job->table.place.table);
+
+    if (row->requested_by || (is_asked_for && !rewrite_strands_branch(job->metadata)))
         return true;
     row->state = "cancelled";
-    row->message = "No policy asks for the job any more";
+    row->message = is_asked_for ? "A new snapshot would keep main from being fast-forwarded to a branch"
+                                : "No policy asks for the job any more";
 
     struct call own = call_internal(call->catalog, call->arena);
     return job_finish(&own, row, err) && fail(err, ERR_CONFLICT, "%s", row->message);
@@ -93,9 +110,35 @@ json_t *compact_plan(struct call *call, struct job_row *row, struct error *err)
     json_t *plan =
         census ? arena_json(call->arena, compaction_plan(census, &how, clock_now_ms(), err)) : NULL;
 
-    if (plan)
-        json_object_update_new(plan, name_to_json(arena, &job->table.place.name));
+    if (!plan)
+        return NULL;
+    json_object_update_new(plan, name_to_json(arena, &job->table.place.name));
+    json_object_set_new(
+        plan, "snapshot-properties",
+        json_pack("{s:o}", LEASE_PROPERTY, json_sprintf("%s/%" PRId64, row->id, row->attempts)));
     return plan;
+}
+
+/* A worker whose Spark hangs goes on renewing, and would hold its table and its policy's slot for ever. */
+bool compact_check_time(struct call *call, struct job_row *row, struct error *err)
+{
+    struct call own = call_internal(call->catalog, call->arena);
+    struct job job = {.type = &compact_job, .row = *row};
+    struct places found;
+
+    if (!place_find_by_id(call_db(call), row->table_id, &found, err) ||
+        (found.count && !policy_find(call, found.items, &job.policy, err)))
+        return false;
+
+    int64_t seconds = job_number(&job, "max-attempt-seconds", NULL, ATTEMPT_SECONDS);
+    if (row->read_at_ms - row->leased_at_ms < seconds * 1000)
+        return true;
+    row->message =
+        arena_printf(call->arena, "The attempt took longer than max-attempt-seconds, %" PRId64, seconds);
+    if (!job_retry(&own, row, err))
+        return false;
+    metric_add(METRIC_JOBS, LABELS(compact_job.name, row->state), 1);
+    return fail(err, ERR_CONFLICT, "%s", row->message);
 }
 
 const struct job_type compact_job = {
@@ -108,6 +151,7 @@ const struct job_type compact_job = {
             {"max-file-group-size-bytes", OPTION_NUMBER, 1, (int64_t)1 << 50},
             {"max-concurrent-file-groups", OPTION_NUMBER, 1, 1000},
             {"pause-seconds", OPTION_NUMBER, 0, 3600},
+            {"max-attempt-seconds", OPTION_NUMBER, JOB_LEASE_SECONDS, LONGEST_ATTEMPT_SECONDS},
             {0},
         },
     .every_seconds = 3600,

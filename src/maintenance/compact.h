@@ -6,6 +6,9 @@
 
 /*
  * The CompactionPlan of a leased job, for its table as it is now, in the call's arena. It may outlast the
- * call's deadline. ERR_CONFLICT if the lease is lost, or no policy wants the job any more.
+ * call's deadline. ERR_CONFLICT if the lease is lost, or a policy's job should no longer run.
  */
 MUST_CHECK json_t *compact_plan(struct call *call, struct job_row *row, struct error *err);
+
+/* Before a renewal. Ends an attempt that has outlasted `max-attempt-seconds`, and is then ERR_CONFLICT. */
+MUST_CHECK bool compact_check_time(struct call *call, struct job_row *row, struct error *err);

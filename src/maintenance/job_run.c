@@ -66,10 +66,10 @@ bool job_cancel(struct call *call, struct job_row *row, struct error *err)
 
 bool job_retry(struct call *call, struct job_row *row, struct error *err)
 {
-    int64_t delay = (int64_t)FIRST_RETRY_SECONDS << MIN(row->attempts - 1, MAX_ATTEMPTS);
+    int64_t delay = (int64_t)FIRST_RETRY_SECONDS << MIN(row->counted_attempts - 1, MAX_ATTEMPTS);
 
-    row->state = row->attempts < MAX_ATTEMPTS ? "queued" : "failed";
-    return row->attempts < MAX_ATTEMPTS
+    row->state = row->counted_attempts < MAX_ATTEMPTS ? "queued" : "failed";
+    return row->counted_attempts < MAX_ATTEMPTS
                ? store_save_job(call_db(call), row, MIN(delay, LONGEST_RETRY_SECONDS), err)
                : job_finish(call, row, err);
 }
@@ -80,7 +80,7 @@ static bool attempt(struct job *job, struct catalog *catalog, struct arena *aren
     if (!job->type)
         return fail(err, ERR_UNAVAILABLE, "This replica's release has no such type of job");
     /* It may be what ended them. */
-    if (job->row.attempts > 2 * (int64_t)MAX_ATTEMPTS)
+    if (job->row.counted_attempts > 2 * (int64_t)MAX_ATTEMPTS)
         return fail(err, ERR_TOO_LARGE, "Replicas kept stopping while they ran the job");
     return job_open(job, catalog, arena, stopping, err) && job_check_wanted(job, err) &&
            job->type->run(job, err);
@@ -100,7 +100,7 @@ static bool may_pass(const struct job *job, struct call *call, enum error_kind k
     switch (kind) {
     case ERR_UNPROCESSABLE:
     case ERR_NOT_FOUND:
-        return job->row.attempts < ATTEMPTS_ON_A_MOVING_TABLE && has_moved(job, call);
+        return job->row.counted_attempts < ATTEMPTS_ON_A_MOVING_TABLE && has_moved(job, call);
     case ERR_BAD_REQUEST:
     case ERR_ILLEGAL_ARGUMENT:
     case ERR_FORBIDDEN:

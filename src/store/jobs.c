@@ -28,6 +28,8 @@ static void read_job(struct row row, struct arena *arena, struct job_row *job)
     job->by_worker = row_bool(&row);
     job->worker_id = row_text(&row);
     job->worker = row_text(&row);
+    job->leased_at_ms = row_number(&row);
+    job->counted_attempts = row_number(&row);
     job->requested_by = row_text(&row);
     job->options = row_json(&row, arena);
     job->progress = row_json(&row, arena);

@@ -28,6 +28,8 @@ struct job_row {
     bool by_worker;
     const char *worker_id; /* the principal of a worker's latest attempt */
     const char *worker;
+    int64_t leased_at_ms;     /* when that attempt began */
+    int64_t counted_attempts; /* without those that were handed back */
     const char *requested_by; /* NULL if a policy queued it */
     json_t *options;          /* any of these four may be NULL */
     json_t *progress;
@@ -63,7 +65,8 @@ struct job_filter {
     " j.id, j.number, j.type, j.state, w.id, w.name, j.table_id, j.namespace_path, j.table_name,"            \
     " serac.rfc3339(j.created_at), serac.rfc3339(j.run_after), serac.rfc3339(j.finished_at),"                \
     " j.attempts, j.deleted_files, serac.job_message(j), j.dry_run, j.by_worker, j.worker_id,"               \
-    " j.worker, j.requested_by, j.options,"                                                                  \
+    " j.worker, coalesce(extract(epoch FROM j.leased_at) * 1000, 0)::bigint, j.attempts - j.released,"       \
+    " j.requested_by, j.options,"                                                                            \
     " j.progress, j.result, j.checkpoint, serac.incarnation(), (extract(epoch FROM now()) * 1000)::bigint"
 
 struct job_rows store_read_jobs(struct db db, struct rows rows);

@@ -48,10 +48,15 @@ static json_t *placement(const struct table_write *write)
 
 static json_t *describe_write(const struct table_write *write)
 {
-    if (write->kind == WRITE_POINTER)
-        return with_pointer(&write->place.table);
+    const struct worker_lease *lease = &write->lease;
+    json_t *described = (write->kind == WRITE_POINTER ? with_pointer : row_version)(&write->place.table);
 
-    json_t *described = row_version(&write->place.table);
+    if (write->rewinds)
+        json_object_set_new(described, "rewinds", json_true());
+    if (lease->job_id)
+        json_object_update_new(described, json_pack("{s:s, s:I, s:b}", "job", lease->job_id, "attempt",
+                                                    (json_int_t)lease->attempt, "strands_branch",
+                                                    lease->strands_branch));
     if (write->kind == WRITE_WHOLE) {
         json_object_set_new(described, "whole", whole_row(&write->place));
         json_object_set_new(described, "placement", placement(write));
@@ -120,9 +125,14 @@ bool store_write_tables(struct change *change, const struct table_write *const *
                         struct error *err)
 {
     static struct statement write = {.sql = CHANGE_SQL("write_tables($2)")};
+    static struct statement fenced = {.sql = CHANGE_SQL("write_tables($2), serac.fence_workers($2)")};
 
     if (writes[0]->fence.job)
         return write_for_job(change, writes[0], err);
+    for (size_t i = 0; i < count; i++)
+        if (writes[i]->rewinds || writes[i]->lease.job_id)
+            return change_apply(change, &fenced,
+                                PARAMETERS(store_describe_writes(change->db.arena, writes, count)), err);
     if (count == 1 && writes[0]->kind == WRITE_POINTER)
         return move_pointer(change, &writes[0]->place.table, err);
     if (count == 1 && is_plain_create(change->db.arena, writes[0]))

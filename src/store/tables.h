@@ -23,14 +23,23 @@ struct fence {
     const json_t *kept_snapshots; /* their ids as keys, if the restore floor is to rise past all others */
 };
 
+/* The lease under which a worker commits. */
+struct worker_lease {
+    const char *job_id; /* NULL for anyone else's commit */
+    int64_t attempt;
+    bool strands_branch; /* which a policy's job may not */
+};
+
 struct table_write {
     enum write_kind kind;
     struct place place; /* the row as it is to be, but with the version that was read */
     struct claim claim;
     struct fence fence; /* only in a write of one table */
+    struct worker_lease lease;
+    bool rewinds; /* it takes the lease from the table's worker */
 };
 
-/* As serac.write_tables takes them. */
+/* As serac.write_tables and serac.fence_workers take them. */
 const char *store_describe_writes(struct arena *arena, const struct table_write *const *writes, size_t count);
 
 MUST_CHECK bool store_write_tables(struct change *change, const struct table_write *const *writes,

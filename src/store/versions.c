@@ -78,7 +78,8 @@ bool store_find_residents(struct db db, const char *namespace_id, bool nested, i
 
 bool store_restore_tables(struct change *change, const struct restoration *restoration, struct error *err)
 {
-    static struct statement restore = {.sql = CHANGE_SQL("restore_tables($2, $3, $4)")};
+    static struct statement restore = {.sql =
+                                           CHANGE_SQL("restore_tables($2, $3, $4), serac.fence_workers($3)")};
     const struct places *moved = &restoration->moved;
     struct arena *arena = change->db.arena;
     json_auto_t *moves = json_array();

@@ -3,9 +3,9 @@
 import pytest
 
 from support import bodies
-from support.files import path_of
-from support.manifests import Writer, data_file, deletion_vector, entry_schema, equality_deletes, position_deletes
-from support.worker import Lease, queue_compaction
+from support.files import location_of, path_of
+from support.manifests import data_file, deletion_vector, entry_schema, equality_deletes, position_deletes
+from support.worker import InsideWriter, Lease, queue_compaction
 
 GB = 1 << 30
 BY_DATA = {"fields": [{"source-id": 2, "field-id": 1000, "name": "data", "transform": "identity"}]}
@@ -15,7 +15,7 @@ ORDERED["fields"][0]["null-order"] = "nulls-first"
 
 @pytest.fixture
 def writer(namespace):
-    return Writer(namespace.new_table("events", partition_spec=BY_DATA), [(1000, "string")])
+    return InsideWriter(namespace.new_table("events", partition_spec=BY_DATA), [(1000, "string")])
 
 
 @pytest.fixture
@@ -123,3 +123,22 @@ def test_a_missing_manifest_is_named(writer, planned):
     writer.append(*files("a", 5))
     path_of(writer.refs[0]["path"]).unlink()
     planned(writer.table).fails(422, containing=writer.refs[0]["path"])
+
+
+@pytest.mark.parametrize("kind", [data_file, position_deletes])
+@pytest.mark.parametrize(
+    "path", ["{table}-other/f", "{table}/data/../../other/f", "{table}/f\0/../../f", "s3://other/f"]
+)
+def test_a_file_outside_the_table_is_named_and_nothing_is_planned(writer, planned, kind, path):
+    """Even in a healthy partition, which a wide filter could take in."""
+    writer.append(*files("a", 5))
+    writer.append(kind(path.format(table=location_of(writer.table.directory())), "healthy"))
+    planned(writer.table).fails(422, containing="which is outside the table's locations")
+    assert "outside the table's locations" in dry_run(writer.table)["message"]
+    writer.table.health().ok()
+
+
+def test_files_in_a_tables_earlier_location_are_its_own(warehouse, writer, planned):
+    writer.append(*files("a", 5))
+    writer.table.commit(bodies.update("set-location", location=f"{warehouse.location}/moved")).ok()
+    assert rewrites(planned(writer.table).ok()) == [("a", "small-files")]

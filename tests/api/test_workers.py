@@ -5,10 +5,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from support import Postgres, wait_until
+from support import Postgres, bodies, wait_until
 from support.access import MANAGEMENT, Role, read_events, set_owner
-from support.manifests import Writer, data_file
-from support.worker import Lease, queue_compaction
+from support.manifests import data_file
+from support.reviews import next_review
+from support.worker import InsideWriter, Lease, queue_compaction
 
 WAITING = "Waiting for a worker"
 
@@ -35,7 +36,7 @@ def fall_due(database):
 
 
 def littered(table):
-    Writer(table).append(*(data_file(f"{n}") for n in range(5)))
+    InsideWriter(table).append(*(data_file(f"{n}") for n in range(5)))
     return table
 
 
@@ -145,6 +146,15 @@ def test_a_released_job_is_due_at_once(job, worker):
     assert Lease.take(worker).attempt == 2
 
 
+def test_released_attempts_count_towards_no_limit(job, worker, shown):
+    for _ in range(21):
+        Lease.take(worker).finish("released").ok(204)
+    Lease.take(worker).finish("retry").ok(204)
+    waiting = shown(job)
+    assert (waiting["state"], waiting["attempts"]) == ("queued", 22)
+    assert datetime.fromisoformat(waiting["run-after"]) <= datetime.now(UTC) + timedelta(seconds=5)
+
+
 def test_a_worker_learns_of_a_cancellation(client, job, worker):
     lease = Lease.take(worker)
     client.post(f"{MANAGEMENT}/jobs/{job['id']}/cancel").ok()
@@ -182,7 +192,7 @@ POLICY = {"compact": {"every-seconds": 3600}}
 
 
 def test_a_policy_queues_only_unhealthy_tables_and_limits_how_many_run(warehouse, namespace, table, worker):
-    Writer(table).append(*(data_file(f"{n}") for n in range(4)))
+    InsideWriter(table).append(*(data_file(f"{n}") for n in range(4)))
     for name in "ab":
         littered(namespace.new_table(name))
     warehouse.put_policy(POLICY | {"max-concurrent-jobs": 1}).ok()
@@ -193,6 +203,36 @@ def test_a_policy_queues_only_unhealthy_tables_and_limits_how_many_run(warehouse
     first.finish().ok(204)
     assert Lease.take(worker)
     assert sorted(job["table"] for job in warehouse.jobs()) == ["a", "b"]
+
+
+@pytest.mark.parametrize(("options", "hours"), [({}, 6), ({"max-attempt-seconds": 24 * 3600}, 24)])
+def test_renewals_cannot_hold_a_slot_for_ever(warehouse, namespace, worker, database, shown, options, hours):
+    for name in "ab":
+        littered(namespace.new_table(name))
+    warehouse.put_policy({"compact": options, "max-concurrent-jobs": 1}).ok()
+    wait_until(lambda: len(warehouse.jobs()) >= 2, "the policy's jobs")
+    hung = Lease.take(worker)
+    backdate = "UPDATE serac.jobs SET leased_at = leased_at - make_interval(hours => %s) WHERE id = %s"
+    Postgres.query(database, backdate, hours - 1, hung.id)
+    hung.renew().ok(204)
+    assert Lease.take(worker) is None
+
+    Postgres.query(database, backdate, 1, hung.id)
+    hung.renew(result={"partitions": 3}).fails(409, containing="max-attempt-seconds")
+
+    assert Lease.take(worker).id != hung.id
+    waiting = shown({"id": hung.id})
+    assert (waiting["state"], waiting["result"]["partitions"]) == ("queued", 3)
+
+
+def test_a_policy_waits_while_main_can_be_fast_forwarded_to_a_branch(warehouse, table, worker, database):
+    writer = InsideWriter(table)
+    table.commit(bodies.set_ref("audit", writer.append(*(data_file(f"{n}") for n in range(5))))).ok()
+    audited = writer.append(data_file("staged"), branch="audit")
+    table.put_policy({"compact": {"every-seconds": 1}}).ok()
+    assert (next_review(database, table, "compact"), table.jobs()) == (None, [])
+    table.commit(bodies.set_ref("main", audited), bodies.update("remove-snapshot-ref", ref_name="audit")).ok()
+    wait_until(table.jobs, "the policy's job")
 
 
 def test_a_job_does_not_start_after_its_hours(warehouse, table, worker, database, shown):
@@ -216,7 +256,7 @@ def test_a_job_ends_when_its_policy_has_gone(warehouse, table, worker, shown):
 
 
 def test_expiry_keeps_the_snapshots_that_spark_will_validate_against(table, job, worker):
-    writer = Writer(table)
+    writer = InsideWriter(table)
     _, base = (writer.append(data_file(name)) for name in "ab")
     lease = Lease.take(worker)
     lease.plan().ok()

@@ -31,10 +31,14 @@ def environment(server, **variables):
     } | variables
 
 
-def work_once(spark, server, principal):
-    """Runs the worker's code on one job, in a Spark that is warm already."""
+def worker_module(name):
     with patch.object(sys, "path", [str(DIRECTORY), *sys.path]):
-        worker = importlib.import_module("compactor")
+        return importlib.import_module(name)
+
+
+def work_once(spark, server, principal, **catalog_properties):
+    """Runs the worker's code on one job, in a Spark that is warm already."""
+    worker = worker_module("compactor")
 
     class SharedEngine(worker.Engine):
         def __init__(self, properties):
@@ -43,7 +47,11 @@ def work_once(spark, server, principal):
 
     serac = worker.Serac(server.url, f"{server.url}/v1/oauth/tokens", "catalog", principal.credential)
     lease = wait_until(lambda: serac.send("/jobs/lease", {"worker": "shared"})["lease"], "a job to be due")
-    worker.work(serac, SharedEngine(serac.catalog_properties() | {"cache-enabled": "false"}), lease, threading.Event())
+    engine = SharedEngine(serac.catalog_properties() | {"cache-enabled": "false"} | catalog_properties)
+    try:
+        worker.work(serac, engine, lease, threading.Event())
+    finally:
+        spark._jvm.org.apache.iceberg.EnvironmentContext.remove("serac.lease")
 
 
 class Compactor(Process):

@@ -4,10 +4,21 @@ from dataclasses import dataclass, replace
 
 from support.access import MANAGEMENT
 from support.client import Client
+from support.files import location_of
+from support.manifests import Writer
 
 
 def queue_compaction(table, **options):
     return table.queue_job("compact", **options).ok(202)
+
+
+class InsideWriter(Writer):
+    """A file that is given by a bare name lies in the table's directory."""
+
+    def manifest(self, *files, **fields):
+        data = location_of(self.directory.parent / "data")
+        placed = (file if "/" in file["path"] else file | {"path": f"{data}/{file['path']}"} for file in files)
+        return super().manifest(*placed, **fields)
 
 
 @dataclass(frozen=True)

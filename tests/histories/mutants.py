@@ -99,13 +99,6 @@ FIRST_MUTANTS = [
         {LINEARISABLE, "nothing_acknowledged_is_lost"},
     ),
     Mutant(
-        "a neighbour taken for part of the table",
-        "src/catalog/metadata_files.c",
-        {"location_contains(row->locations.items[i], file)": "text_starts_with(file, row->locations.items[i])"},
-        {"nothing_outside_is_touched"},
-        needs_jobs=True,
-    ),
-    Mutant(
         "a restore floor that never rises",
         "src/maintenance/job_commit.c",
         {"    if (job->type->deletes)\n": "    if (false)\n"},
@@ -115,6 +108,13 @@ FIRST_MUTANTS = [
 ]
 
 FURTHER_MUTANTS = [
+    Mutant(
+        "a neighbour taken for part of the table",
+        "src/catalog/metadata_files.c",
+        {"location_contains(row->locations.items[i], file)": "text_starts_with(file, row->locations.items[i])"},
+        {"nothing_outside_is_touched"},
+        needs_jobs=True,
+    ),
     Mutant(
         "a commit on top of an expired snapshot",
         "src/catalog/commit.c",

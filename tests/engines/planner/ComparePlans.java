@@ -35,7 +35,7 @@ public class ComparePlans {
     }
   }
 
-  private static void checkQuery(Query query, PlanClient client, String label) {
+  static void checkQuery(Query query, PlanClient client, String label) {
     try {
       var comparison = new Comparison(query, client);
       comparison.checkRows();

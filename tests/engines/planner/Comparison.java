@@ -155,7 +155,7 @@ class Comparison {
     }
   }
 
-  private static void requireSame(Object our, Object their) {
+  static void requireSame(Object our, Object their) {
     require(our.equals(their), "Serac has %s where Java has %s", our, their);
   }
 
@@ -224,7 +224,7 @@ class Comparison {
     }
   }
 
-  private static Object plain(Object value) {
+  static Object plain(Object value) {
     if (value instanceof ByteBuffer bytes) {
       return plain(ByteBuffers.toByteArray(bytes));
     }
@@ -234,7 +234,7 @@ class Comparison {
     return value instanceof byte[] bytes ? HexFormat.of().formatHex(bytes) : Objects.toString(value, "(none)");
   }
 
-  private static List<Object> describe(ContentFile<?> file) {
+  static List<Object> describe(ContentFile<?> file) {
     var facts =
         new ArrayList<Object>(
             Arrays.asList(
@@ -265,7 +265,7 @@ class Comparison {
     return maps;
   }
 
-  private static List<Map<Integer, Object>> metrics(ContentFile<?> file) {
+  static List<Map<Integer, Object>> metrics(ContentFile<?> file) {
     Function<Map<Integer, ?>, Map<Integer, Object>> readable =
         metric -> {
           var map = new TreeMap<Integer, Object>();

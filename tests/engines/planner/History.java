@@ -6,6 +6,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileContent;
@@ -57,9 +58,20 @@ class History {
     Tally.count("versions", version);
 
     append(MAIN);
-    for (int steps = 6 + dice.nextInt(7); steps > 0; steps--) {
+    advance(6 + dice.nextInt(7));
+  }
+
+  void advance(int steps) {
+    for (int step = 0; step < steps; step++) {
       Tally.count("changes", change());
     }
+  }
+
+  /** Takes in a snapshot that another has added to main, with the files of its parent. */
+  void catchUp() {
+    Contents same = nextOn(MAIN);
+    table.refresh();
+    snapshots.add(new Contents(table.currentSnapshot().snapshotId(), same.data(), same.deletes(), List.of()));
   }
 
   Contents at(long snapshotId) {
@@ -144,15 +156,27 @@ class History {
       next.data().removeIf(each -> each == gone);
     }
     commit(overwrite.addFile(addData(next)), branch, next);
-    // Java's own pruning can keep it from finding a file that it was told to delete.
+    // Java's own pruning can keep it from finding a file that it was told to delete. It still drops the vector.
+    Map<String, ContentFile<?>> listed = listedOn(branch);
+    for (Stored gone : chosen) {
+      next.deletes().removeIf(each -> isVectorOf(each, gone) && !listed.containsKey(each.name()));
+    }
+    chosen.stream().filter(stored -> listed.containsKey(stored.name())).forEach(next.data()::add);
+    return "overwrite";
+  }
+
+  /** The data and delete files that a scan finds, by name. */
+  private Map<String, ContentFile<?>> listedOn(String branch) {
+    var listed = new HashMap<String, ContentFile<?>>();
     try (var tasks = table.newScan().useRef(branch).planFiles()) {
-      var listed = new HashSet<String>();
-      tasks.forEach(task -> listed.add(Stored.nameOf(task.file())));
-      chosen.stream().filter(stored -> listed.contains(stored.name())).forEach(next.data()::add);
+      for (var task : tasks) {
+        listed.put(Stored.nameOf(task.file()), task.file());
+        task.deletes().forEach(delete -> listed.put(Stored.nameOf(delete), delete));
+      }
     } catch (IOException problem) {
       throw new UncheckedIOException(problem);
     }
-    return "overwrite";
+    return listed;
   }
 
   private String rewriteManifests() {
@@ -177,7 +201,7 @@ class History {
       } else if (version == 2) {
         added.add(maker.positionDeletes(dice.some(maker.inPartitionOf(target, next.data()), 3)));
       } else {
-        added.add(replaceVector(delta, next, target, puffin, 4 + 40L * added.size()));
+        added.add(replaceVector(delta, branch, next, target, puffin, 4 + 40L * added.size()));
       }
     }
     added.forEach(stored -> delta.addDeletes((DeleteFile) stored.file()));
@@ -186,17 +210,21 @@ class History {
     return "delete rows";
   }
 
+  private static boolean isVectorOf(Stored delete, Stored data) {
+    var file = (DeleteFile) delete.file();
+    return file.format() == FileFormat.PUFFIN && file.referencedDataFile().equals(data.file().location());
+  }
+
   /** A vector takes over all earlier position deletes of its data file. */
-  private Stored replaceVector(RowDelta delta, Contents next, Stored target, String puffin, long offset) {
+  private Stored replaceVector(RowDelta delta, String branch, Contents next, Stored target, String puffin, long offset) {
     var victims = new HashSet<>(List.of(dice.pick(target.rows())));
     for (Stored earlier : List.copyOf(next.deletes())) {
       if (earlier.file().content() == FileContent.POSITION_DELETES) {
         target.rows().stream().filter(earlier.victims()::contains).forEach(victims::add);
       }
-      var file = (DeleteFile) earlier.file();
-      if (file.format() == FileFormat.PUFFIN && file.referencedDataFile().equals(target.file().location())) {
-        Stored listed = maker.deletionVector(target, earlier.victims(), file.location(), file.contentOffset());
-        delta.removeDeletes((DeleteFile) listed.file());
+      if (isVectorOf(earlier, target)) {
+        // As a scan gives it: Java's builder drops a partition of void fields, and then cannot find the file.
+        delta.removeDeletes((DeleteFile) listedOn(branch).get(earlier.name()));
         next.deletes().removeIf(each -> each == earlier);
       }
     }

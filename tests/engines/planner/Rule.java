@@ -151,11 +151,17 @@ enum Rule {
       if (delete.column(id).anyMatch(Values::isZero) && data.column(id).anyMatch(Values::isZero)) {
         return SIGNED_ZERO.name();
       }
-      if (mayHaveNaN(delete, id) && mayHaveNaN(data, id)) {
+      if ((mayHaveNaN(delete, id) && mayHaveNaN(data, id)) || hasNaNBound(delete, id) || hasNaNBound(data, id)) {
         return "NAN_KEY";
       }
     }
     return null;
+  }
+
+  /** A writer that counts no NaNs lets them into the bounds. */
+  private static boolean hasNaNBound(Stored stored, int id) {
+    var counts = stored.file().nanValueCounts();
+    return stored.column(id).anyMatch(Values::isNaN) && (counts == null || !counts.containsKey(id));
   }
 
   private static boolean mayHaveNaN(Stored stored, int id) {

@@ -9,6 +9,9 @@
 
 #define MAX_LIST_BYTES ((size_t)256 << 20)
 
+/* A payment takes a lock that all requests share, and a list has thousands of short strings. */
+#define PAY_AHEAD_BYTES ((size_t)16 << 10)
+
 enum {
     ID_PATH = 500,
     ID_SUMMARIES = 507,
@@ -48,17 +51,26 @@ struct list_reader {
     struct avro_input *in;
     struct buffer *summaries;
     size_t kept_bytes;
+    size_t paid_bytes;
     bool is_too_large;
     bool has_unknown_fields;
 };
 
+static bool pay_for_kept(struct list_reader *reader)
+{
+    size_t paid = reader->paid_bytes;
+
+    if (!reader->payer || reader->kept_bytes <= paid)
+        return true;
+    reader->paid_bytes = reader->kept_bytes + PAY_AHEAD_BYTES;
+    return allowance_pay(reader->payer, reader->paid_bytes - paid);
+}
+
 /* NUL-terminated. */
 static struct bytes keep(struct list_reader *reader, struct bytes bytes)
 {
-    size_t size = bytes.length + 2 * sizeof(max_align_t);
-
-    reader->kept_bytes += size;
-    if (reader->kept_bytes <= MAX_LIST_BYTES && (!reader->payer || allowance_pay(reader->payer, size)))
+    reader->kept_bytes += bytes.length + 2 * sizeof(max_align_t);
+    if (reader->kept_bytes <= MAX_LIST_BYTES && pay_for_kept(reader))
         return (struct bytes){arena_strndup(reader->arena, bytes.data, bytes.length), bytes.length};
     reader->is_too_large = true;
     avro_fail(reader->in);

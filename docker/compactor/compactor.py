@@ -35,6 +35,7 @@ _COUNTS = {
 }
 # With partial progress, Iceberg only logs the cause.
 _GROUPS_FAILED = "Some files could not be rewritten, or their commit lost to another writer; the worker's log says why"
+_DANGLING_DELETES_STAY = "Cannot remove dangling deletes: current snapshot changed"
 
 
 class Compaction:
@@ -69,24 +70,27 @@ class Compaction:
             self._job.progress = {"phase": "compacting", "done": self._done, "total": max(total, self._done)}
             self._job.pause(0)
             failures = len(self._failures)
-            for statement in statements.calls(catalog, plan, batch):
-                self._call(statement, plan)
+            for call in statements.calls(catalog, plan, batch):
+                self._call(call, plan)
             self._done += len(batch)
             if len(self._failures) == failures:
                 self._job.result["partitions"] += len(batch)
         self._done = done_after
 
-    def _call(self, statement: str, plan: Plan) -> None:
+    def _call(self, call: statements.Call, plan: Plan) -> None:
         """A failure leaves the other partitions to be done."""
-        self._job.pause(self._quiet_until - time.monotonic())
+        self._job.pause(self._quiet_until - time.monotonic() if call.begins_burst else 0)
         try:
-            counts = self._engine.call(statement)
+            counts = self._engine.call(call.statement)
             for theirs, ours in _COUNTS.items():
                 self._job.result[ours] += counts.get(theirs, 0)
             if counts.get("failed_data_files_count"):
                 raise RuntimeError(_GROUPS_FAILED)
         except Exception as failure:
-            self._failures.append(failure)
+            if _DANGLING_DELETES_STAY in str(failure):
+                log.info("Job %s: another commit came first, so dangling deletes stay until the next job", self._job.id)
+            else:
+                self._failures.append(failure)
         self._quiet_until = time.monotonic() + plan["pause-ms"] / 1000
 
 

@@ -99,7 +99,8 @@ def _rewrite_data(catalog: str, plan: Plan, batch: list[Partition]) -> str:
     options = _file_groups(plan, commits) | _REWRITE_OPTIONS[batch[0]["rewrite"]]
     # Iceberg also counts as failed the commits that it did not need, which are fewer than half.
     options["partial-progress.max-failed-commits"] = (commits - 1) // 2
-    options["remove-dangling-deletes"] = "true" if plan["remove-dangling-deletes"] else "false"
+    # Or each data file reads every later equality delete file again, and a stream of upserts outruns the rewrite.
+    options["cache-delete-files"] = "true" if batch[0]["rewrite"] == "all-files" else "false"
     return _call(
         catalog,
         plan,
@@ -149,9 +150,18 @@ class Batcher:
                 batch = []
 
 
-def calls(catalog: str, plan: Plan, batch: list[Partition]) -> Iterator[str]:
-    yield _rewrite_data(catalog, plan, batch)
+class Call(NamedTuple):
+    statement: str
+    begins_burst: bool = True
+
+
+def calls(catalog: str, plan: Plan, batch: list[Partition]) -> Iterator[Call]:
+    yield Call(_rewrite_data(catalog, plan, batch))
+    # Any other commit makes this fail, which must not take the rewrite's counts with it.
+    if plan["remove-dangling-deletes"]:
+        options: dict[str, Value] = {"remove-dangling-deletes": "true"}
+        yield Call(_call(catalog, plan, "rewrite_data_files", options, where="false"), begins_burst=False)
     # This merges those that still apply, and drops those whose data files were just replaced.
     if with_deletes := [partition for partition in batch if partition["position-deletes"]]:
         options = _file_groups(plan, COMMITS_IN_A_BURST) | _REWRITE_OPTIONS["all-files"]
-        yield _call(catalog, plan, "rewrite_position_delete_files", options, where=_where(catalog, with_deletes))
+        yield Call(_call(catalog, plan, "rewrite_position_delete_files", options, where=_where(catalog, with_deletes)))

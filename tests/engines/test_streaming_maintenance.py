@@ -184,6 +184,7 @@ def test_each_row_is_there_once_and_the_counts_level_off(site):
     assert [failure for failure in failures if "CommitFailedException" in failure] == []
 
     jobs = site.jobs()
+    print("attempts of compact jobs:", [job["attempts"] for job in jobs if job["type"] == "compact"])
     assert [job for job in jobs if job["state"] == "failed"] == []
     succeeded = Counter(job["type"] for job in jobs if job["state"] == "succeeded")
     assert succeeded.keys() == POLICY.keys()

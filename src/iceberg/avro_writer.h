@@ -9,14 +9,10 @@ struct avro_writer {
     size_t body_bytes;     /* of the finished blocks, as stored */
     size_t expanded_bytes;
 
-    /* Up to this size another thread deflates each block while the next fills, and `body_bytes` lags by one.
-     */
-    size_t lags_below_bytes;
-
     struct buffer *stored;
     int64_t records_in_block;
     char sync[AVRO_SYNC_BYTES];
-    struct deflater *deflater;
+    struct z_stream_s *deflater;
 };
 
 /* `header` has keys and values in turn. It lives in the arena. */

@@ -47,19 +47,15 @@ static bool store_manifest(struct manifest_merge *merge, struct error *err)
     return true;
 }
 
-/* A manifest ends a little early rather than split a partition. */
-static size_t least_bytes(const struct manifest_merge *merge)
-{
-    return merge->sizes.target_bytes - merge->sizes.target_bytes / 8;
-}
-
+/* It ends a little early rather than split a partition. */
 static bool is_complete(const struct manifest_merge *merge, const struct content_file *next)
 {
     const struct avro_writer *avro = merge->writer->avro;
     size_t target = merge->sizes.target_bytes;
 
     return avro->body_bytes >= target || avro->expanded_bytes >= MERGE_MOST_EXPANDED_BYTES ||
-           (avro->body_bytes >= least_bytes(merge) && manifest_writer_changes_partition(merge->writer, next));
+           (avro->body_bytes >= target - target / 8 &&
+            manifest_writer_changes_partition(merge->writer, next));
 }
 
 static bool write_file(void *context, const struct content_file *file, struct error *err)
@@ -71,7 +67,6 @@ static bool write_file(void *context, const struct content_file *file, struct er
     if (!merge->writer) {
         merge->writer_arena = arena_new();
         merge->writer = manifest_writer_new(merge->writer_arena, merge->layout);
-        merge->writer->avro->lags_below_bytes = least_bytes(merge);
     }
     return manifest_writer_add(merge->writer, file, err);
 }

@@ -4,7 +4,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 
 # Includes point down this list only.
-LAYERS := cli api maintenance catalog auth store storage iceberg http base
+LAYERS := cli api console maintenance catalog auth store storage iceberg http base
 LIBRARIES := libmicrohttpd jansson libpq libcurl libcrypto zlib libzstd expat inih uuid cjose gnutls krb5 krb5-gssapi \
 	snappy libmurmurhash
 
@@ -12,6 +12,7 @@ SOURCES := $(wildcard $(LAYERS:%=src/%/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
 MAIN := $(BUILD)/src/cli/main.o
 MIGRATIONS := $(sort $(wildcard sql/*.sql))
+CONSOLE_FILES := $(sort $(wildcard $(addprefix src/console/,*.html *.css *.svg *.js pages/*.js)))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 
 WARNINGS := -Wall -Wextra -Wno-missing-field-initializers -Wshadow -Wformat=2 -Wvla -Wstrict-prototypes -Wmissing-prototypes $(if $(CI),-Werror)
@@ -49,6 +50,12 @@ $(BUILD)/src/store/migrate.o: $(BUILD)/migrations.inc
 $(BUILD)/migrations.inc: $(MIGRATIONS) sql scripts/embed-migrations
 	@mkdir -p $(@D)
 	@scripts/embed-migrations $(MIGRATIONS) >$@
+
+$(BUILD)/src/console/files.o: $(BUILD)/console.inc
+
+$(BUILD)/console.inc: $(CONSOLE_FILES) src/console src/console/pages scripts/embed-console
+	@mkdir -p $(@D)
+	@scripts/embed-console $(CONSOLE_FILES) >$@
 
 $(BUILD)/tests/unit/test_%: tests/unit/test_%.c $(BUILD)/libserac.a
 	@mkdir -p $(@D)

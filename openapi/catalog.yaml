@@ -254,6 +254,7 @@ paths:
       description: A missing namespace is also `NoSuchTableException`.
       parameters:
         - $ref: "#/components/parameters/snapshots"
+        - $ref: "#/components/parameters/credentials"
         - $ref: "#/components/parameters/ifNoneMatch"
         - $ref: "#/components/parameters/delegation"
       responses:
@@ -768,6 +769,11 @@ components:
         Levels joined with `%1F`; absent or empty for the top level. If no namespace has this name, it is decoded
         once more, because some clients encode it twice.
       schema: {type: string}
+    credentials:
+      name: credentials
+      in: query
+      description: Serac's own. With `none`, the reply has neither a storage credential nor settings for the store.
+      schema: {enum: [none]}
     snapshots:
       name: snapshots
       in: query

@@ -80,6 +80,22 @@ paths:
         "429": {$ref: "common.yaml#/components/responses/Busy"}
         "500": {$ref: "common.yaml#/components/responses/Unknown"}
 
+  /management/v1/warehouses/{name}/check:
+    parameters:
+      - $ref: "#/components/parameters/name"
+    post:
+      operationId: checkWarehouse
+      summary: Repeat the storage check, with the keys that Serac keeps
+      description: A failure is a 400 that names the step.
+      responses:
+        "204": {description: It passed.}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+        "503": {$ref: "common.yaml#/components/responses/Unavailable"}
   /management/v1/warehouses/{name}/namespaces/{namespace}/tables/{table}/allow-deletion:
     parameters:
       - $ref: "#/components/parameters/name"
@@ -1469,6 +1485,7 @@ paths:
       summary: Read or follow the events that the caller may see
       parameters:
         - $ref: "#/components/parameters/after"
+        - {name: before, in: query, description: "A cursor, or `now`: read backwards from there.", schema: {type: string}}
         - $ref: "#/components/parameters/wait"
         - $ref: "#/components/parameters/eventCount"
         - $ref: "#/components/parameters/warehouse"
@@ -1482,7 +1499,7 @@ paths:
         - $ref: "#/components/parameters/until"
       responses:
         "200":
-          description: Events, oldest first.
+          description: Events, oldest first; with `before`, newest first.
           content: {application/json: {schema: {$ref: "#/components/schemas/EventPage"}}}
         "400": {$ref: "common.yaml#/components/responses/Invalid"}
         "401": {$ref: "common.yaml#/components/responses/SignIn"}
@@ -1490,6 +1507,141 @@ paths:
         "410": {$ref: "common.yaml#/components/responses/Expired"}
         "429": {$ref: "common.yaml#/components/responses/Busy"}
         "500": {$ref: "common.yaml#/components/responses/Unknown"}
+        "503": {$ref: "common.yaml#/components/responses/Unavailable"}
+
+  /management/v1/search:
+    get:
+      operationId: search
+      summary: Find the warehouses, namespaces, tables, views and functions that the caller may see, by name
+      parameters:
+        - name: q
+          in: query
+          required: true
+          description: >-
+            Up to 20 words, parted by spaces or dots, in any letter case. The last must be in the object's own name, and
+            the others in its full name.
+          schema: {type: string, minLength: 1, maxLength: 1024}
+        - $ref: "#/components/parameters/warehouse"
+        - $ref: "common.yaml#/components/parameters/pageToken"
+        - $ref: "common.yaml#/components/parameters/pageSize"
+      responses:
+        "200":
+          description: Whole names first, then those that begin so, then the rest; in pages even without `pageToken`.
+          content: {application/json: {schema: {$ref: "#/components/schemas/ObjectList"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "500": {$ref: "common.yaml#/components/responses/Unknown"}
+        "503": {$ref: "common.yaml#/components/responses/Unavailable"}
+
+  /management/v1/sign-in:
+    get:
+      operationId: listWaysToSignIn
+      summary: Say how a browser can sign in
+      security: []
+      responses:
+        "200":
+          description: The ways.
+          content: {application/json: {schema: {$ref: "console.yaml#/components/schemas/Ways"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "503": {$ref: "common.yaml#/components/responses/Unavailable"}
+  /management/v1/sign-in/{issuer}:
+    parameters:
+      - {name: issuer, in: path, required: true, schema: {type: string}}
+    get:
+      operationId: beginSignIn
+      summary: Say where to send a browser, for the code flow with PKCE
+      security: []
+      responses:
+        "200":
+          description: From the settings, and the issuer's discovery document.
+          content: {application/json: {schema: {$ref: "console.yaml#/components/schemas/Authorization"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "503": {$ref: "common.yaml#/components/responses/Unavailable"}
+    post:
+      operationId: finishSignIn
+      summary: Redeem a code or a refresh token at the issuer
+      security: []
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "console.yaml#/components/schemas/Redemption"}}}
+      responses:
+        "200":
+          description: The issuer's access token, or its ID token if Serac accepts only that.
+          content: {application/json: {schema: {$ref: "console.yaml#/components/schemas/Tokens"}}}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "401": {$ref: "common.yaml#/components/responses/SignIn"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "413": {$ref: "common.yaml#/components/responses/TooLarge"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "503": {$ref: "common.yaml#/components/responses/Unavailable"}
+
+  /:
+    get:
+      operationId: leadToConsole
+      summary: Lead a browser to the console
+      security: []
+      responses:
+        "302": {description: To `/ui/`.}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "503": {$ref: "common.yaml#/components/responses/Unavailable"}
+  /ui:
+    get:
+      operationId: getConsole
+      summary: The console's page, if the path ends with a slash
+      security: []
+      responses:
+        "200":
+          description: The file.
+          content: {"text/html": {schema: {type: string}}}
+        "302": {description: To `/ui/`.}
+        "304": {description: Unchanged.}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "503": {$ref: "common.yaml#/components/responses/Unavailable"}
+  /ui/{file}:
+    get:
+      operationId: getConsoleFile
+      summary: One of the console's files
+      security: []
+      parameters:
+        - {name: file, in: path, required: true, schema: {type: string}}
+      responses:
+        "200":
+          description: The file.
+          content: {"*/*": {schema: {type: string}}}
+        "304": {description: Unchanged.}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
+        "503": {$ref: "common.yaml#/components/responses/Unavailable"}
+  /ui/pages/{file}:
+    get:
+      operationId: getConsolePage
+      summary: The script of one of the console's pages
+      security: []
+      parameters:
+        - {name: file, in: path, required: true, schema: {type: string}}
+      responses:
+        "200":
+          description: The file.
+          content: {"text/javascript": {schema: {type: string}}}
+        "304": {description: Unchanged.}
+        "400": {$ref: "common.yaml#/components/responses/Invalid"}
+        "403": {$ref: "common.yaml#/components/responses/Forbidden"}
+        "404": {$ref: "common.yaml#/components/responses/Missing"}
+        "429": {$ref: "common.yaml#/components/responses/Busy"}
         "503": {$ref: "common.yaml#/components/responses/Unavailable"}
 
   /healthz:

@@ -60,16 +60,17 @@ test-deploy:
 	@$(call python,$(ALL_REQUIREMENTS)) -m pytest tests/deploy $(PYTEST_FLAGS)
 
 test-long:
-	@SERAC_LONG=1 $(MAKE) --no-print-directory -j1 test test-pooled test-operations test-engines test-stores test-deploy \
+	@SERAC_LONG=1 $(MAKE) --no-print-directory -j1 test test-pooled test-operations test-engines test-stores test-deploy test-console \
 		test-histories test-histories-sanitize test-overload test-races test-oracle test-fuzz coverage lint
 
-# The maintenance group's peer is Spark.
-BENCH_NEEDS_ALL = $(if $(NO_PEERS),,$(if $(ONLY),$(shell echo '$(ONLY)' | grep -i maintenance),$(SMOKE)))
+# The maintenance group's peer is Spark, and the console's needs a browser.
+BENCH_IN_BROWSER = $(shell echo '$(ONLY)' | grep -io console)
+BENCH_NEEDS_ALL = $(BENCH_IN_BROWSER)$(if $(NO_PEERS),,$(if $(ONLY),$(shell echo '$(ONLY)' | grep -i maintenance),$(SMOKE)))
 BENCH_REQUIREMENTS = $(if $(BENCH_NEEDS_ALL),$(ALL_REQUIREMENTS),$(TEST_REQUIREMENTS))
 
 bench:
 	@scripts/install-minio
-	@scripts/install-packages bench
+	@scripts/install-packages bench $(if $(BENCH_IN_BROWSER),console)
 	@+$(SUBMAKE) all $(BUILD)/tests/bench/fixed_bytes
 	@export PYTHONPATH=tests && $(call python,$(BENCH_REQUIREMENTS)) -m bench $(ONLY) \
 		$(if $(SMOKE),--smoke) $(if $(NO_PEERS),--no-peers) $(if $(DURATION),--duration=$(DURATION))
@@ -92,7 +93,7 @@ lint:
 		spark=$$(scripts/python-env $(ALL_REQUIREMENTS)) && \
 		$$venv/bin/mypy --python-executable=$$spark/bin/python --cache-dir=$(BUILD)/mypy --strict docker/compactor
 	@project=$$(scripts/node-env tests/engines/oidc) && cd $$project && bin/node node_modules/.bin/eslint
-	@+$(SUBMAKE) --keep-going --output-sync lint-histories tidy
+	@+$(SUBMAKE) --keep-going --output-sync lint-histories lint-console tidy
 
 # The analyser's deep search takes ten times as long.
 ANALYSIS = $(if $(SERAC_LONG),deep,shallow)
@@ -100,7 +101,7 @@ ANALYSIS = $(if $(SERAC_LONG),deep,shallow)
 tidy: $(patsubst %.c,$(BUILD)/%.$(ANALYSIS)-tidy,$(filter %.c,$(C_FILES)))
 
 # The filter drops clang-tidy's count of the warnings that it hid in system headers.
-$(BUILD)/%.$(ANALYSIS)-tidy: %.c .clang-tidy $(filter %.h,$(C_FILES)) $(BUILD)/migrations.inc
+$(BUILD)/%.$(ANALYSIS)-tidy: %.c .clang-tidy $(filter %.h,$(C_FILES)) $(BUILD)/migrations.inc $(BUILD)/console.inc
 	@mkdir -p $(@D)
 	@clang-tidy --quiet $< -- $(PREPROCESS) -Xclang -analyzer-config -Xclang mode=$(ANALYSIS) >$@ 2>&1 || \
 		{ grep -v ' generated\.$$' $@; exit 1; }

@@ -100,7 +100,7 @@ static bool admit(void *context, struct http_request *http, struct error *err)
         return fail(err, ERR_NOT_FOUND, "This route is on the health port");
     if (req->route->rule.kind == RULE_TICKET)
         return admit_ticket(req, err);
-    if (!(req->route->flags & ROUTE_JSON))
+    if (!(req->route->flags & ROUTE_JSON) || req->route->rule.kind == RULE_PUBLIC)
         http->body.limit = UNREAD_BODY_BYTES;
     return req->route->rule.kind == RULE_PUBLIC || identify(req, err);
 }

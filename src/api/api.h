@@ -15,6 +15,7 @@ struct api {
     bool is_dev; /* nobody has to sign in, so only programs on this machine are served */
     _Atomic enum api_phase phase;
     atomic_int followers;
+    atomic_int issuer_calls; /* for browsers that are signing in */
 };
 
 struct http_application api_application(struct api *api);

@@ -21,15 +21,23 @@ static bool read_number(const struct request *req, const char *name, int64_t lea
             fail(err, ERR_BAD_REQUEST, "Invalid %s: it must be a whole number from %" PRId64, name, least));
 }
 
-static bool read_cursor(const struct request *req, int64_t *after, struct error *err)
+static bool read_cursor(const struct request *req, struct feed_query *query, struct error *err)
 {
-    const char *text;
+    const char *after, *before;
 
-    if (!request_query(req, "after", &text, err))
+    if (!request_query(req, "after", &after, err) || !request_query(req, "before", &before, err))
         return false;
-    *after = text ? FEED_FROM_NOW : FEED_FROM_OLDEST;
-    return !text || text_equal_ignoring_case(text, "now") || text_to_int64(text, 0, INT64_MAX, after) ||
-           fail(err, ERR_BAD_REQUEST, "Invalid after: send a cursor as it came, or 'now'");
+    if (before && (after || http_query(req->http, "wait")))
+        return fail(err, ERR_BAD_REQUEST,
+                    "'before' reads backwards, so it goes with neither 'after' nor 'wait'");
+
+    const char *text = before ?: after;
+    query->newest_first = before;
+    query->cursor = text ? FEED_FROM_NOW : FEED_FROM_OLDEST;
+    return !text || text_equal_ignoring_case(text, "now") ||
+           text_to_int64(text, 0, INT64_MAX, &query->cursor) ||
+           fail(err, ERR_BAD_REQUEST, "Invalid %s: send a cursor as it came, or 'now'",
+                before ? "before" : "after");
 }
 
 static bool read_time(const struct request *req, const char *name, int64_t *milliseconds, struct error *err)
@@ -109,10 +117,10 @@ static bool read_query(const struct request *req, struct feed_query *query, int6
     int64_t limit = DEFAULT_LIMIT;
 
     if (!request_query_only(req,
-                            STRINGS("after", "pageSize", "wait", "warehouse", "namespace", "table", "view",
-                                    "function", "principal", "kind", "since", "until"),
+                            STRINGS("after", "before", "pageSize", "wait", "warehouse", "namespace", "table",
+                                    "view", "function", "principal", "kind", "since", "until"),
                             err) ||
-        !read_cursor(req, &query->after, err) || !read_number(req, "pageSize", 1, &limit, err) ||
+        !read_cursor(req, query, err) || !read_number(req, "pageSize", 1, &limit, err) ||
         !read_number(req, "wait", 0, wait_seconds, err) ||
         !object_name_from_query(req, &query->object, err) ||
         !request_query(req, "principal", &filter->caller, err) || !read_kinds(req, &filter->kinds, err) ||
@@ -163,7 +171,7 @@ static bool look(struct request *req, struct feed_query *query, bool *done, stru
     if (!feed_read(&call, query, &page, err))
         return false;
     req->http->reply = (struct http_reply){0};
-    query->after = page.cursor;
+    query->cursor = page.cursor;
     *done = page.events.count || page.more;
     return reply_page(req, &page);
 }
@@ -180,7 +188,7 @@ static bool list_events(struct request *req, struct error *err)
     struct deadline until = {req->http->started_us + MIN(wait_seconds, MAX_WAIT_SECONDS) * 1000000};
     if (!look(req, &query, &done, err))
         return false;
-    while (!done && wait_seconds && await_news(req->api, query.after, until, err))
+    while (!done && wait_seconds && await_news(req->api, query.cursor, until, err))
         if (!look(req, &query, &done, err) && err->kind == ERR_STALE)
             error_clear(err);
     return !err->kind;

@@ -128,7 +128,9 @@ bool reply_table(struct request *req, const struct table *table, enum snapshot_m
     if (table->place.name.kind == METADATA_VIEW)
         return reply_version(req, table);
 
-    const struct delegation *delegation = reply_delegation(req, table, err);
+    const struct delegation none = {.reply_tail = bytes_of(",\"config\":{}}")};
+    bool is_declined = text_equal_ignoring_case(http_query(req->http, "credentials"), "none");
+    const struct delegation *delegation = is_declined ? &none : reply_delegation(req, table, err);
     if (!delegation)
         return false;
 

@@ -7,7 +7,7 @@ static const struct routes *const resources[] = {
     &config_routes,       &health_routes,   &warehouse_routes, &job_routes,        &token_routes,
     &principal_routes,    &role_routes,     &grant_routes,     &event_routes,      &monitoring_routes,
     &table_health_routes, &function_routes, &undo_routes,      &protection_routes, &policy_routes,
-    &worker_routes,
+    &worker_routes,       &search_routes,   &sign_in_routes,   &console_routes,
 };
 
 const struct route *route_at(size_t index)

@@ -80,7 +80,7 @@ struct routes {
 extern const struct routes config_routes, namespace_routes, table_routes, commit_routes, warehouse_routes,
     job_routes, health_routes, token_routes, principal_routes, role_routes, grant_routes, event_routes,
     monitoring_routes, signing_routes, table_health_routes, plan_routes, function_routes, undo_routes,
-    protection_routes, policy_routes, worker_routes;
+    protection_routes, policy_routes, worker_routes, search_routes, sign_in_routes, console_routes;
 
 /* The row at this index of the whole table; NULL past the last. */
 const struct route *route_at(size_t index);

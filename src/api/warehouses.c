@@ -49,6 +49,13 @@ static bool delete_warehouse(struct request *req, struct error *err)
            warehouse_delete(&req->call, &req->place, err) && reply_nothing(req);
 }
 
+static bool check_storage(struct request *req, struct error *err)
+{
+    const struct warehouse *warehouse = warehouse_open(&req->call, &req->place, err);
+
+    return warehouse && warehouse_probe(&req->call, warehouse, err) && reply_nothing(req);
+}
+
 static bool allow_deletion(struct request *req, struct error *err)
 {
     return catalog_allow_deletion(&req->call, &req->place, err) && reply_nothing(req);
@@ -61,6 +68,7 @@ DEFINE_ROUTES(warehouse_routes,
     {"PUT", WAREHOUSE_PATH, put_warehouse, NEEDS(MANAGE, SERVER), ROUTE_EDITS},
     {"GET", WAREHOUSE_PATH, get_warehouse, NEEDS(SEE, WAREHOUSE)},
     {"DELETE", WAREHOUSE_PATH, delete_warehouse, NEEDS(MANAGE, SERVER), ROUTE_CHANGES},
+    {"POST", WAREHOUSE_PATH "/check", check_storage, NEEDS(MANAGE, WAREHOUSE)},
     {"POST", WAREHOUSE_PATH "/namespaces/{namespace}/tables/{table}/allow-deletion", allow_deletion,
      NEEDS(MANAGE, TABLE), ROUTE_CHANGES},
 );

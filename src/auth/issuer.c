@@ -14,7 +14,7 @@ static bool check_url(const struct issuer_settings *issuer, const char *field, c
 
 static bool check_one(const struct issuer_settings *issuer, struct error *err)
 {
-    bool discovers = !issuer->jwks_url && !provider_is_kubernetes(issuer);
+    bool discovers = issuer->console_client_id || (!issuer->jwks_url && !provider_is_kubernetes(issuer));
 
     if (!issuer->url || !issuer->audience.count)
         return fail(err, ERR_BAD_REQUEST, "Set issuer_%s_%s", issuer->name, issuer->url ? "audience" : "url");

@@ -56,10 +56,13 @@ static const char *authority_file(struct arena *arena, const struct issuer_setti
     return arena_printf(arena, "%.*s/ca.crt", (int)(slash - settings->token_file), settings->token_file);
 }
 
+/* The body is a JSON object, a form, or NULL. OAuth's refusal of a form is ERR_UNAUTHENTICATED. */
 static json_t *ask(const struct provider *provider, struct arena *arena, const char *url, const char *body,
                    struct deadline deadline, struct error *err)
 {
-    struct client_header headers[] = {{"Content-Type", "application/json"}, {0}};
+    bool is_form = body && *body != '{';
+    struct client_header headers[] = {
+        {"Content-Type", is_form ? "application/x-www-form-urlencoded" : "application/json"}, {0}};
     BUFFER_AUTO text = {.limit = REPLY_MAX_BYTES};
     struct client_reply reply = {.body = &text};
     const char *ca_file =
@@ -79,12 +82,18 @@ static json_t *ask(const struct provider *provider, struct arena *arena, const c
         return NULL;
 
     bool succeeded = reply.status / 100 == 2;
-    json_t *object = succeeded ? json_parse_object(buffer_bytes(&text), &(struct error){0}) : NULL;
+    json_t *object = arena_json(arena, json_parse_object(buffer_bytes(&text), &(struct error){0}));
+    const char *refusal = is_form && reply.status / 100 == 4 ? field_text(object, "error") : NULL;
 
-    if (!object)
+    if (succeeded && object)
+        return object;
+    /* Its description might quote the form. */
+    if (refusal && text_has_only(refusal, "_"))
+        error_set(err, ERR_UNAUTHENTICATED, "The issuer refused the sign-in: %.40s", refusal);
+    else
         error_set(err, ERR_UNAVAILABLE, "%s answered %ld%s", url, reply.status,
                   succeeded ? ", but not with a JSON object" : "");
-    return arena_json(arena, object);
+    return NULL;
 }
 
 /* Whoever sent the token may be a stranger, so the cause goes to the log alone. */
@@ -93,6 +102,48 @@ static bool fail_unavailable(const struct provider *provider, const char *what, 
 {
     error_set_detail(err, "%s%s%s", cause->message, *cause->detail ? ": " : "", cause->detail);
     return fail(err, ERR_UNAVAILABLE, "Cannot %s issuer %s", what, provider->settings->name);
+}
+
+static const char *discover(const struct provider *provider, struct arena *arena, const char *field,
+                            struct deadline deadline, struct error *err)
+{
+    const struct issuer_settings *settings = provider->settings;
+    const char *url = location_join(arena, settings->url, ".well-known/openid-configuration");
+    const json_t *discovered = ask(provider, arena, url, NULL, deadline, err);
+    const char *issuer = field_text(discovered, "issuer");
+    const char *found = field_text(discovered, field);
+
+    if (!text_equal(issuer, settings->url) || !found)
+        error_set(err, ERR_UNAVAILABLE, "%s must have a %s and the issuer %s, not '%s'", url, field,
+                  settings->url, issuer ? issuer : "");
+    else if (provider_check_url(found, err) || fail_within(err, "Invalid %s %s", field, found))
+        return found;
+    return NULL;
+}
+
+const char *provider_endpoint(const struct provider *provider, struct arena *arena, const char *field,
+                              struct deadline deadline, struct error *err)
+{
+    struct error cause = {0};
+    const char *url = discover(provider, arena, field, deadline, &cause);
+
+    if (!url)
+        fail_unavailable(provider, "reach", &cause, err);
+    return url;
+}
+
+json_t *provider_ask_tokens(const struct provider *provider, struct arena *arena, const char *form,
+                            struct deadline deadline, struct error *err)
+{
+    struct error cause = {0};
+    const char *url = discover(provider, arena, "token_endpoint", deadline, &cause);
+    json_t *tokens = url ? ask(provider, arena, url, form, deadline, &cause) : NULL;
+
+    if (cause.kind == ERR_UNAUTHENTICATED)
+        *err = cause;
+    else if (!tokens)
+        fail_unavailable(provider, "get a token from", &cause, err);
+    return tokens;
 }
 
 static const char *find_keys(const struct provider *provider, struct arena *arena, struct deadline deadline,
@@ -104,18 +155,7 @@ static const char *find_keys(const struct provider *provider, struct arena *aren
         return settings->jwks_url;
     if (provider_is_kubernetes(settings))
         return location_join(arena, settings->api_url, "openid/v1/jwks");
-
-    const char *url = location_join(arena, settings->url, ".well-known/openid-configuration");
-    const json_t *discovered = ask(provider, arena, url, NULL, deadline, err);
-    const char *issuer = field_text(discovered, "issuer");
-    const char *keys_url = field_text(discovered, "jwks_uri");
-
-    if (!text_equal(issuer, settings->url) || !keys_url)
-        error_set(err, ERR_UNAVAILABLE, "%s must have a jwks_uri and the issuer %s, not '%s'", url,
-                  settings->url, issuer ? issuer : "");
-    else if (provider_check_url(keys_url, err) || fail_within(err, "Invalid jwks_uri %s", keys_url))
-        return keys_url;
-    return NULL;
+    return discover(provider, arena, "jwks_uri", deadline, err);
 }
 
 json_t *provider_fetch_keys(const struct provider *provider, struct arena *arena, struct deadline deadline,

@@ -54,6 +54,14 @@ void sign_in_measure(struct sign_in *sign_in)
     cache_measure(sign_in->verified, "tokens");
 }
 
+const struct provider *sign_in_provider(const struct sign_in *sign_in, const char *name)
+{
+    for (size_t i = 0; i < sign_in->settings->issuer_names.count; i++)
+        if (text_equal(name, sign_in->settings->issuers[i].name))
+            return &sign_in->issuers[i].provider;
+    return NULL;
+}
+
 const char *sign_in_credentials(const char *authorization, const char *scheme)
 {
     size_t length = strlen(scheme);

@@ -12,6 +12,9 @@ void sign_in_free(struct sign_in *sign_in);
 /* Sets its cache's metrics. */
 void sign_in_measure(struct sign_in *sign_in);
 
+/* NULL if no issuer has that name. */
+const struct provider *sign_in_provider(const struct sign_in *sign_in, const char *name);
+
 /* What follows the scheme in an Authorization header, which may be NULL; NULL for another scheme. */
 const char *sign_in_credentials(const char *authorization, const char *scheme);
 

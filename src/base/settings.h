@@ -18,6 +18,9 @@ struct issuer_settings {
     const char *jwks_url;
     const char *ca_file;
     int64_t session_seconds;
+    const char *console_client_id;
+    const char *console_client_secret;
+    const char *console_scope;
     const char *api_url;
     const char *token_file;
     bool token_review;

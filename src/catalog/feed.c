@@ -42,20 +42,32 @@ static bool complete_filter(struct call *call, const struct feed_query *query, s
     return true;
 }
 
-static bool read_step(struct db db, const struct event_filter *filter, size_t limit, int64_t through,
-                      struct feed_page *page, struct error *err)
+/* Moves the cursor by up to `step` positions towards `end`, which is the last that it may take. */
+static bool read_step(struct db db, const struct event_filter *filter, const struct feed_query *query,
+                      int64_t step, int64_t end, struct feed_page *page, struct error *err)
 {
-    struct page wanted = {db_number(db, page->cursor), MIN(limit - page->events.count, STEP_MATCHES)};
+    bool backwards = query->newest_first;
+    int64_t next = backwards ? MAX(page->cursor - step, end) : MIN(page->cursor + step, end);
+    struct page wanted = {db_number(db, backwards ? next - 1 : page->cursor),
+                          MIN(query->limit - page->events.count, STEP_MATCHES)};
     struct entries found;
 
-    if (!store_read_events(db, filter, wanted, through, &found, err))
+    if (!store_read_events(db, filter, wanted, backwards ? page->cursor - 1 : next, backwards, &found, err))
         return false;
     for (size_t i = 0; i < found.count; i++) {
         page->events.items[page->events.count++] = found.items[i];
         page->bytes += strlen(found.items[i].json);
     }
-    page->cursor = found.count == wanted.size ? strtoll(found.items[found.count - 1].key, NULL, 10) : through;
+    page->cursor = found.count == wanted.size ? strtoll(found.items[found.count - 1].key, NULL, 10) : next;
+    page->more = page->cursor != end;
     return true;
+}
+
+static int64_t first_cursor(const struct feed_query *query, struct feed_bounds bounds)
+{
+    if (query->cursor == FEED_FROM_NOW)
+        return bounds.head + query->newest_first;
+    return query->cursor == FEED_FROM_OLDEST ? bounds.pruned : query->cursor;
 }
 
 bool feed_read(struct call *call, const struct feed_query *query, struct feed_page *page, struct error *err)
@@ -67,18 +79,17 @@ bool feed_read(struct call *call, const struct feed_query *query, struct feed_pa
     /* In this order, so that the rights are no older than any event that they let through. */
     if (!store_publish_events(call_db(call), &bounds, err) || !complete_filter(call, query, &filter, err))
         return false;
-    if (query->after > bounds.head)
+    if (query->cursor > bounds.head + query->newest_first)
         return fail(err, ERR_CURSOR_EXPIRED,
                     "The cursor is ahead of the events: it is from another database");
 
-    int64_t start = query->after == FEED_FROM_NOW ? bounds.head : bounds.pruned;
     *page = (struct feed_page){.events.items = arena_array(call->arena, struct entry, query->limit),
-                               .cursor = query->after < 0 ? start : query->after};
+                               .cursor = first_cursor(query, bounds)};
+    int64_t end = query->newest_first ? bounds.pruned + 1 : bounds.head;
     int64_t step = (int64_t)MIN(query->limit, STEP_MATCHES);
     do {
-        if (read_step(call_db(call), &filter, query->limit, MIN(page->cursor + step, bounds.head), page, err))
-            page->more = page->cursor < bounds.head;
-        else if (err->kind == ERR_CURSOR_EXPIRED && query->after < 0)
+        if (!read_step(call_db(call), &filter, query, step, end, page, err) &&
+            err->kind == ERR_CURSOR_EXPIRED && (query->cursor < 0 || query->newest_first))
             err->kind = ERR_STALE;
         step = MIN(step * STEP_GROWTH, STEP_EVENTS);
     } while (!err->kind && page->more && page->events.count < query->limit && page->bytes < PAGE_BYTES &&

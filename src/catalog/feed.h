@@ -9,7 +9,8 @@
 #define FEED_FROM_NOW (-2)
 
 struct feed_query {
-    int64_t after;
+    int64_t cursor; /* the position to go on from, which is itself left out */
+    bool newest_first;
     size_t limit;
     struct name object;
     struct event_filter filter; /* but for the reader and the object */

@@ -15,6 +15,7 @@ static void print_welcome(const char *data_dir, unsigned port)
 {
     printf(
         "Serac is at http://localhost:%u, with its data in %s. Ctrl-C stops it.\n"
+        "Open that address in a browser for the console.\n"
         "\n"
         "PyIceberg:\n"
         "from pyiceberg.catalog import load_catalog\n"

@@ -24,7 +24,8 @@ struct event_filter {
 
 /* The page's key is a position. ERR_CURSOR_EXPIRED if some after it are no longer kept. */
 MUST_CHECK bool store_read_events(struct db db, const struct event_filter *filter, struct page page,
-                                  int64_t through, struct entries *events, struct error *err);
+                                  int64_t through, bool newest_first, struct entries *events,
+                                  struct error *err);
 
 /* Publishes some events, and deletes some of those older than `keep_days`, unless that is 0. */
 MUST_CHECK bool store_tidy_events(struct db db, int64_t keep_days, bool *more, struct error *err);

@@ -46,9 +46,12 @@ RENAME             = "4 3333Y  3333Y  3333Y  3333Y  33333  YY3  4 4"
 END_ADOPTION       = "4 3333Y  3333Y  33333  33333  33333  333  4 4"
 # fmt: on
 
-PUBLIC = {"GET /healthz", "GET /readyz", "POST /v1/oauth/tokens"}
+PUBLIC = {"GET /healthz", "GET /readyz", "POST /v1/oauth/tokens", f"GET {MANAGEMENT}/sign-in"}
 # No token reaches these: one is on the health port, and the other takes a ticket.
 WITHOUT_TOKENS = {"GET /metrics", "POST /relay/v1/delete"}
+# Nor do the console's files and its sign-in at an issuer heed one: see test_console_files.py.
+WITHOUT_TOKENS |= {"GET /", "GET /ui", "GET /ui/{file}", "GET /ui/pages/{file}"}
+WITHOUT_TOKENS |= {f"{method} {MANAGEMENT}/sign-in/{{issuer}}" for method in ("GET", "POST")}
 CHANGE = {"requirements": [], "updates": [bodies.set_properties({"k": "v"})]}
 REPORT = {"report-type": "commit-report", "table-name": "t", "snapshot-id": 1, "sequence-number": 1}
 REPORT |= {"operation": "append", "metrics": {}}
@@ -294,6 +297,9 @@ def management_cases():
         Case("GET /readyz", ANYBODY),
         Case("POST /v1/oauth/tokens", ANYBODY, body=signing_in),
         Case(f"GET {MANAGEMENT}/whoami", ANYBODY),
+        Case(f"GET {MANAGEMENT}/sign-in", ANYBODY),
+        Case(f"GET {MANAGEMENT}/search", ANYBODY, params={"q": "nothing"}),
+        Case(f"POST {warehouse}/check", MANAGE_WAREHOUSE, 204),
         Case(f"GET {MANAGEMENT}/events", ANYBODY, params={"after": "now"}),
         Case(f"GET {MANAGEMENT}/warehouses", ANYBODY, params={"pageToken": "", "pageSize": 1}),
         Case(f"GET {warehouse}", SEE_WAREHOUSE),

@@ -3,6 +3,7 @@
 import copy
 import itertools
 import json
+import re
 
 import pytest
 
@@ -47,7 +48,7 @@ def test_json_as_curl_and_notepad_send_it(client, warehouse, content_type):
 
 
 def test_unknown_routes_and_methods(client, table):
-    for path in ("/", "/v1", "/v2/config", "/management/v1/nothing", f"{table.path}/nothing"):
+    for path in ("/v1", "/v2/config", "/management/v1/nothing", f"{table.path}/nothing"):
         client.get(path).fails(404)
     reply = client.put(table.path, {})
     reply.fails(405)
@@ -57,6 +58,7 @@ def test_unknown_routes_and_methods(client, table):
 def test_every_route_but_health_and_sign_in_needs_the_token(server):
     routes = ours("catalog").operations() | ours("management").operations()
     del routes["POST", TOKENS_PATH], routes["GET", "/metrics"]
+    routes = [(method, path) for method, path in routes if not re.match(r"/$|/ui|/management/v1/sign-in", path)]
     stranger = Client(server.url)
     for offered in (None, "Bearer", f"Bearer {server.token[:-1]}", f"Bearer {server.token}0", f"Basic {server.token}"):
         for method, path in routes:

@@ -30,6 +30,22 @@ def kinds(events):
     return [event["kind"] for event in events]
 
 
+@pytest.mark.parametrize("size", [1, 3, 1000])
+def test_backwards_gives_the_same_events(warehouse, namespace, table, ana, size):
+    ana.grant("describe", table)
+    for number in range(7):
+        table.commit(bodies.set_properties({"n": str(number)})).ok(), namespace.new_table(f"hidden{number}")
+    forwards = read_events(ana.client, warehouse).ok()["events"]
+    page, backwards = {"cursor": "now", "more": True}, []
+    while page["more"]:
+        page = read_events(ana.client, warehouse, before=page["cursor"], pageSize=size).ok()
+        backwards += page["events"]
+    assert backwards[::-1] == forwards and len(forwards) == 8
+    assert read_events(ana.client, before=page["cursor"]).ok()["events"] == []
+    for other in ({"after": 0}, {"wait": 1}):
+        read_events(ana.client, before="now", **other).fails(400, containing="backwards")
+
+
 def test_every_change_to_the_catalog(client, lake, events):
     warehouse = Warehouse.new(client, lake)
     warehouse.put(purge_grace_seconds=0).ok()

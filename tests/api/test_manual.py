@@ -1,28 +1,48 @@
-"""The commands that open docs/access.md, run as they are written."""
+"""The manual agrees with the code's tables, and its links lead somewhere. Routes and metrics have their own tests."""
 
-import json
 import re
 
-from support import ROOT, Process, Serac, never_log, require_tool
-from support.files import location_of
+from support import ROOT, Serac
+
+PAGES = [*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")]
 
 
-def test_from_an_empty_server_to_two_teams(postgres, tmp_path):
-    for tool in ("curl", "jq"):
-        require_tool(tool, f"install the {tool} package")
-    section = (ROOT / "docs" / "access.md").read_text().split("\n## ")[1]
-    script = "".join(re.findall(r"```sh\n(.*?)```", section, re.DOTALL))
+def prose(page):
+    return re.sub(r"(?ms)^ *```.*?^ *```", "", page.read_text())
 
-    with Serac.serve(postgres.create_database(), file_roots=tmp_path) as server:
-        variables = {"SERAC_URL": server.url, "SERAC_ADMIN_TOKEN": server.token, "LAKE": location_of(tmp_path / "lake")}
-        shell = Process(["sh", "-eu", "-c", script], env=variables, cwd=tmp_path)
-        assert (shell.wait(), shell.stderr()) == (0, ""), shell.describe()
-        for team in ("sales", "finance"):
-            never_log(json.loads((tmp_path / f"{team}.json").read_text())["client-secret"])
 
-    *setup, created, listed, hidden, granted, shared = map(json.loads, filter(None, shell.stdout().splitlines()))
-    assert [reply for reply in (*setup, granted) if "error" in reply] == []
-    assert created["metadata-location"].startswith(variables["LAKE"])
-    assert listed["namespaces"] == [["finance"]]
-    assert hidden["error"]["code"] == 404
-    assert shared["identifiers"] == [{"namespace": ["sales"], "name": "orders"}]
+def listed_settings(page, heading, prefix=""):
+    """{name: default} from the tables whose first column has that heading."""
+    tables = re.findall(rf"(?m)^\| {heading} \| default \|.*\n.*\n((?:\|.*\n)+)", (ROOT / "docs" / page).read_text())
+    rows = [line.split("|") for table in tables for line in table.splitlines()]
+    return {prefix + name: row[2].strip(" `*") for row in rows for name in re.findall(r"`(\w+)`", row[1])}
+
+
+def test_it_lists_exactly_the_settings_with_their_defaults():
+    listed = listed_settings("settings.md", "name") | listed_settings("sign-in.md", "`issuer_NAME_`", "issuer_NAME_")
+    helped = dict(re.findall(r"(?m)^  (?!serac )(\w+) +(.*)", Serac.run("--help").stdout()))
+    assert listed.keys() == helped.keys()
+    defaults = {name: found[1] for name, text in helped.items() if (found := re.search(r"\(default ([^,)]+)", text))}
+    defaults.pop("issuer_NAME_token_file")
+    assert {name: listed[name] for name in defaults} == defaults
+
+
+def anchors(page):
+    titles = re.findall(r"(?m)^#+ (.*)", prose(page))
+    return {re.sub(r"[^\w\- ]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+def test_every_link_leads_somewhere():
+    broken = []
+    for page in PAGES:
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert broken == []
+
+
+def test_the_architecture_names_files_that_exist():
+    named = re.findall(r"`(\w+/[\w/]+\.\w+)`", prose(ROOT / "docs/architecture.md"))
+    assert len(named) > 30
+    assert [name for name in named if not (ROOT / "src" / name).exists() and not (ROOT / name).exists()] == []

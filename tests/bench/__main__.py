@@ -13,10 +13,12 @@ AGAINST_ITSELF = {"grants": grants.compare, "signing": signing.compare}
 GROUPS = [*compare.GROUPS, *AGAINST_ITSELF]
 # Too long for the default run.
 ON_REQUEST = ["scale", "planning", "maintenance"]
+# Its smoke test is with the console's tests, which have a browser.
+IN_A_BROWSER = "console"
 
 
 def parse_arguments():
-    choices = ", ".join([*GROUPS, *ON_REQUEST])
+    choices = ", ".join([*GROUPS, *ON_REQUEST, IN_A_BROWSER])
     parser = argparse.ArgumentParser(prog="make bench", description=__doc__)
     parser.add_argument("only", nargs="*", help=f"ONLY: run some of {choices}")
     parser.add_argument("--smoke", action="store_true", help="SMOKE=1: only show that the benchmark works")
@@ -24,7 +26,7 @@ def parse_arguments():
     parser.add_argument("--duration", type=int, help="DURATION: the seconds of each round")
     arguments = parser.parse_args()
     arguments.only = " ".join(arguments.only).replace(",", " ").lower().split()
-    if unknown := set(arguments.only) - {*GROUPS, *ON_REQUEST}:
+    if unknown := set(arguments.only) - {*GROUPS, *ON_REQUEST, IN_A_BROWSER}:
         parser.error(f"there is no {', '.join(sorted(unknown))}; choose from {choices}")
     if arguments.duration is not None and arguments.duration < 1:
         parser.error("the duration must be at least 1")
@@ -57,6 +59,8 @@ def main():
             planning.compare(postgres, planning.SMOKE if arguments.smoke else planning.FULL)
     if "maintenance" in groups:
         maintenance.main(arguments.smoke, with_spark=not arguments.no_peers)
+    if IN_A_BROWSER in groups:
+        importlib.import_module("bench.console").main(arguments.smoke)
     measure.progress("Done")
 
 

@@ -38,7 +38,7 @@ def create_request(name):
     return {"name": name, "schema": SCHEMA, "stage-create": False}
 
 
-def _snapshot(identifier, parent, number, milliseconds):
+def snapshot(identifier, parent, number, milliseconds):
     return {
         "snapshot-id": identifier,
         **({"parent-snapshot-id": parent} if parent else {}),
@@ -50,7 +50,7 @@ def _snapshot(identifier, parent, number, milliseconds):
     }
 
 
-def _append_request(table_uuid, snapshots):
+def append_request(table_uuid, snapshots):
     head = snapshots[-1]["snapshot-id"]
     return {
         "requirements": [
@@ -58,14 +58,14 @@ def _append_request(table_uuid, snapshots):
             {"type": "assert-ref-snapshot-id", "ref": "main", "snapshot-id": snapshots[0].get("parent-snapshot-id")},
         ],
         "updates": [
-            *({"action": "add-snapshot", "snapshot": snapshot} for snapshot in snapshots),
+            *({"action": "add-snapshot", "snapshot": each} for each in snapshots),
             {"action": "set-snapshot-ref", "ref-name": "main", "type": "branch", "snapshot-id": head},
         ],
     }
 
 
 # appends.lua fills it in.
-APPEND_TEMPLATE = json.dumps(_append_request("<uuid>", [_snapshot("<id>", "<parent>", "<number>", "<time>")]))
+APPEND_TEMPLATE = json.dumps(append_request("<uuid>", [snapshot("<id>", "<parent>", "<number>", "<time>")]))
 
 
 class Table:
@@ -85,10 +85,10 @@ class Table:
         """Adds snapshots in one commit."""
         now = int(time.time() * 1000)
         snapshots = [
-            _snapshot(snapshot_id(n), snapshot_id(n - 1), n, now)
+            snapshot(snapshot_id(n), snapshot_id(n - 1), n, now)
             for n in range(len(self.history) + 1, len(self.history) + count + 1)
         ]
-        self._catalog.call("POST", self.path, _append_request(self.uuid, snapshots))
+        self._catalog.call("POST", self.path, append_request(self.uuid, snapshots))
         self.history += [snapshot["snapshot-id"] for snapshot in snapshots]
 
     def _shows_history(self, found, exact):

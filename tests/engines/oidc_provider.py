@@ -16,14 +16,21 @@ from support.secrecy import new_secret
 class OidcProvider:
     client_id = "etl"
 
-    def __init__(self, token_seconds):
+    def __init__(self, token_seconds, redirect_uri="http://127.0.0.1/ui/"):
         directory = installed("node-env", Path(__file__).parent / "oidc")
         port = free_port()
         self.url = f"http://127.0.0.1:{port}"
         self.token_url = f"{self.url}/token"
         self.secret = new_secret()
         self.credential = f"{self.client_id}:{self.secret}"
-        self._command = [directory / "bin/node", directory / "provider.js", port, token_seconds, self.secret]
+        self._command = [
+            directory / "bin/node",
+            directory / "provider.js",
+            port,
+            token_seconds,
+            self.secret,
+            redirect_uri,
+        ]
 
     def __enter__(self):
         """Each start makes a new signing key."""
@@ -36,6 +43,12 @@ class OidcProvider:
 
     def settings(self, name):
         return of_issuer(name, url=self.url, audience="urn:serac")
+
+    def console_settings(self, name, client):
+        secret = self.secret if client == "confidential" else None
+        return self.settings(name) | of_issuer(
+            name, console_client_id=client, console_client_secret=secret, console_scope="openid catalog"
+        )
 
     def token(self, **fields):
         form = {"grant_type": "client_credentials", "client_id": self.client_id, "client_secret": self.secret} | fields

@@ -25,6 +25,12 @@ def test_the_log_names_the_table_whatever_the_path_says(server, lake):
     assert logged(server, reader.client.get(f"/{address}")) == ("read", "db.salaries")
 
 
+def test_a_load_can_decline_its_credential(lake):
+    lake.create_table("t")
+    usual, declined = lake.load("t").ok(), lake.db.table("t").load(credentials="none").ok()
+    assert usual.pop("storage-credentials") and declined == usual | {"config": {}}
+
+
 def test_a_resent_staged_create_gets_no_credential_after_a_revocation(server, lake):
     maker = Principal.new(server).grant("describe", lake.db).grant("create", lake.db)
     headers = VENDED | {"Idempotency-Key": str(uuid.uuid4())}

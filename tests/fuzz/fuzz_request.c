@@ -242,6 +242,14 @@ static struct bytes decoded_body(const struct http_request *http)
     return buffer_bytes(plain);
 }
 
+static bool is_open(const struct http_request *http)
+{
+    const char *path = http->path + strspn(http->path, "/");
+
+    return !*path || text_starts_with(path, "ui") || strstr(path, "healthz") || strstr(path, "readyz") ||
+           strstr(path, "v1/sign-in");
+}
+
 static void check_reply(const struct api *api, const struct http_request *http, const struct error *err)
 {
     const struct http_reply *reply = &http->reply;
@@ -261,7 +269,7 @@ static void check_reply(const struct api *api, const struct http_request *http, 
                 strstr(http_header(http, "If-None-Match") ?: "", reply_header(reply, "ETag")),
             "a 304 for another tag");
     REQUIRE(reply->status >= 400 || api->is_dev || text_ends_with(authorization, " " ADMIN_TOKEN) ||
-                strstr(http->path, "healthz") || strstr(http->path, "readyz"),
+                is_open(http),
             "a stranger gets %u", reply->status);
 }
 

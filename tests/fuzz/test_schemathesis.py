@@ -11,7 +11,9 @@ from fuzz.relay import APIS, Relay, SigningBucket
 from support import LONG, ROOT, Process, Serac, contract, scaled
 
 # These need a secret, a ticket, a plan of several pages and the health port.
-NEVER_GRANTED = {"getToken", "relayDelete", "fetchScanTasks", "getMetrics"}
+NEVER_GRANTED = {"getToken", "relayDelete", "fetchScanTasks", "getMetrics", "beginSignIn", "finishSignIn"}
+# They answer with no JSON, and have a test of their own.
+PAGES = {"leadToConsole", "getConsole", "getConsoleFile", "getConsolePage"}
 MOST_SECONDS = 3600
 
 
@@ -29,6 +31,7 @@ def both_apis(tmp_path):
         path: {"$ref": f"{api}.yaml#/paths/{path.replace('/', '~1')}"}
         for api in APIS
         for path in contract.ours(api).document["paths"]
+        if path != "/" and not path.startswith("/ui")
     }
     document = {"openapi": "3.1.0", "info": {"title": "Serac", "version": "1"}, "paths": paths}
     (directory / "both.json").write_text(json.dumps(document))
@@ -59,7 +62,7 @@ def test_no_request_provokes_a_server_error(schemathesis, both_apis, postgres, t
     assert not relay.faults, "\n".join(relay.faults[:10])
     assert run.status == 0, run.describe()
 
-    described = {item["operationId"] for api in APIS for item in contract.ours(api).operations().values()}
+    described = {item["operationId"] for api in APIS for item in contract.ours(api).operations().values()} - PAGES
     reached = {operation for operation, statuses in relay.statuses.items() if set(statuses) - {400, 401, 404}}
     missed = described - reached - NEVER_GRANTED
     assert described <= relay.statuses.keys()

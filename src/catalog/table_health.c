@@ -92,7 +92,7 @@ const struct census *catalog_take_census(struct call *call, const struct table *
 {
     struct survey survey = {
         .call = call, .table = table, .pacer = pacer, .files = files, .room = buffer_in(arena)};
-    const json_t *snapshot = arena_json(arena, health_current_snapshot(metadata));
+    const json_t *snapshot = arena_json(arena, metadata_main_snapshot(metadata));
 
     survey.room->limit = call->catalog->settings->side_cache_bytes;
     survey.room->payer = allowance_new(call->catalog->request_memory, arena);

@@ -207,8 +207,7 @@ bool census_read_values(struct census *census, size_t number, const struct manif
 {
     ARENA_AUTO *scratch = arena_new();
     const struct metadata *table = census->table;
-    const struct schema *schema =
-        schema_of_item(scratch, items_get(&table->lists[LIST_SCHEMAS], table->current[LIST_SCHEMAS]), err);
+    const struct schema *schema = schema_of_item(scratch, metadata_current(table, LIST_SCHEMAS), err);
     const struct partitioning *partitioning =
         schema ? partitioning_of(scratch, table, manifest_spec_id(manifest, ref), schema, NULL, err) : NULL;
 

@@ -167,10 +167,8 @@ const char *commit_summary_value(const struct commit *commit, const char *name)
 static int64_t missing_source_of(const json_t *snapshot, struct items *before, struct items *after)
 {
     const char *picked = field_text(field_get(snapshot, "summary"), "source-snapshot-id");
-    int64_t sources[] = {NO_SNAPSHOT, NO_SNAPSHOT};
+    int64_t sources[] = {snapshot_parent_id(snapshot), NO_SNAPSHOT};
 
-    if (field_get(snapshot, "parent-snapshot-id"))
-        sources[0] = record_int(snapshot, "parent-snapshot-id");
     if (picked && !text_to_int64(picked, INT64_MIN, INT64_MAX, &sources[1]))
         sources[1] = NO_SNAPSHOT;
     for (size_t i = 0; i < COUNT_OF(sources); i++)

@@ -18,10 +18,9 @@ struct planner {
 static bool planner_begin(struct planner *planner, struct arena *arena, const struct metadata *table,
                           struct error *err)
 {
-    const struct item *schema = items_get(&table->lists[LIST_SCHEMAS], table->current[LIST_SCHEMAS]);
+    const struct schema *schema = schema_of_item(arena, metadata_current(table, LIST_SCHEMAS), err);
 
-    *planner =
-        (struct planner){arena, table, schema_of_item(arena, schema, err), arena_json(arena, json_object())};
+    *planner = (struct planner){arena, table, schema, arena_json(arena, json_object())};
     return planner->schema;
 }
 
@@ -61,8 +60,7 @@ static bool add_sort_key(const struct planner *planner, const char *key, bool is
 
 static bool has_sort_order(const struct planner *planner)
 {
-    const struct metadata *table = planner->table;
-    const struct item *order = items_get(&table->lists[LIST_SORT_ORDERS], table->current[LIST_SORT_ORDERS]);
+    const struct item *order = metadata_current(planner->table, LIST_SORT_ORDERS);
 
     return order && json_array_size(field_get(arena_json(planner->arena, item_json(order)), "fields"));
 }

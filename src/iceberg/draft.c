@@ -164,7 +164,7 @@ bool draft_select(struct draft *draft, enum list list, int64_t id, struct error 
 
 const struct schema *draft_schema(struct draft *draft, struct error *err)
 {
-    const struct item *item = metadata_current(draft->next, LIST_SCHEMAS, err);
+    const struct item *item = metadata_require_current(draft->next, LIST_SCHEMAS, err);
 
     if (!item)
         return NULL;

@@ -84,7 +84,7 @@ bool file_read_numbered_list(struct metadata_file *file, enum list list, struct 
 {
     return file_read_list(file, list, REQUIRED, err) &&
            field_int32(file->head, list_formats[list].current_field, &file->metadata->current[list], err) &&
-           metadata_current(file->metadata, list, err);
+           metadata_require_current(file->metadata, list, err);
 }
 
 static bool is_member(const struct member *members, const char *name)

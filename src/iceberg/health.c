@@ -11,14 +11,6 @@
 #define HOUR_MS ((int64_t)60 * 60 * 1000)
 #define RECENT_COMMITS 10
 
-json_t *health_current_snapshot(const struct metadata *table)
-{
-    const struct item *main = items_get_named(&table->lists[LIST_REFS], MAIN_BRANCH);
-    const struct item *snapshot = main ? items_get(&table->lists[LIST_SNAPSHOTS], main->id) : NULL;
-
-    return snapshot ? item_json(snapshot) : NULL;
-}
-
 static struct file_totals sum_of(struct file_totals a, struct file_totals b)
 {
     add_amount(&a.count, b.count);

@@ -3,9 +3,6 @@
 
 #include "iceberg/census.h"
 
-/* Owned JSON of the current snapshot; NULL if there is none. */
-json_t *health_current_snapshot(const struct metadata *table);
-
 /* A new object, with nothing that is drawn from the table's rows. It does not depend on the time. */
 json_t *health_figures(const struct census *census, size_t metadata_bytes);
 

@@ -7,13 +7,6 @@
 #include "iceberg/model.h"
 #include "iceberg/snapshot.h"
 
-const json_t *rewrite_parent(struct arena *arena, const struct metadata *table)
-{
-    const struct item *branch = items_get_named(&table->lists[LIST_REFS], MAIN_BRANCH);
-
-    return branch ? arena_json(arena, item_json(items_get(&table->lists[LIST_SNAPSHOTS], branch->id))) : NULL;
-}
-
 /* Snapshots are listed after their parents, so one pass backwards follows every branch. */
 bool rewrite_strands_branch(const struct metadata *table)
 {
@@ -30,8 +23,8 @@ bool rewrite_strands_branch(const struct metadata *table)
         json_auto_t *snapshot =
             map_get_id(on_branches, snapshots->at[i]->id) ? item_json(snapshots->at[i]) : NULL;
 
-        if (field_get(snapshot, "parent-snapshot-id"))
-            map_mark_id(on_branches, record_int(snapshot, "parent-snapshot-id"));
+        if (snapshot)
+            map_mark_id(on_branches, snapshot_parent_id(snapshot));
     }
     return head && map_get_id(on_branches, head->id);
 }

@@ -13,9 +13,6 @@ struct manifest_family {
     struct manifest_family *next;
 };
 
-/* The JSON of main's snapshot, in the arena; NULL if there is none. */
-const json_t *rewrite_parent(struct arena *arena, const struct metadata *table);
-
 /* Whether main could be fast-forwarded to another branch, which a new snapshot on main would prevent. */
 bool rewrite_strands_branch(const struct metadata *table);
 

@@ -125,7 +125,7 @@ const struct manifest_layout *manifest_layout_new(struct arena *arena, const str
 {
     const struct item *spec = items_get(&table->lists[LIST_SPECS], spec_id);
     const json_t *fields = spec ? field_get(arena_json(arena, item_json(spec)), "fields") : NULL;
-    const struct item *current = items_get(&table->lists[LIST_SCHEMAS], table->current[LIST_SCHEMAS]);
+    const struct item *current = metadata_current(table, LIST_SCHEMAS);
     const struct item *chosen = schema_for(&table->lists[LIST_SCHEMAS], current, fields);
     const struct schema *schema = schema_of_item(arena, current, err);
     const struct schema *other = schema && chosen != current ? schema_of_item(arena, chosen, err) : schema;

@@ -139,7 +139,12 @@ bool metadata_check_format_version(enum metadata_kind kind, int64_t version, str
     return true;
 }
 
-const struct item *metadata_current(struct metadata *metadata, enum list list, struct error *err)
+const struct item *metadata_current(const struct metadata *metadata, enum list list)
+{
+    return items_get(&metadata->lists[list], metadata->current[list]);
+}
+
+const struct item *metadata_require_current(struct metadata *metadata, enum list list, struct error *err)
 {
     const struct list_format *format = &list_formats[list];
     const struct item *item = items_find(&metadata->lists[list], metadata->current[list]);
@@ -168,9 +173,9 @@ static bool check_specs(const struct metadata *table, const struct schema *schem
 
 bool metadata_check_layout(struct metadata *table, struct error *err)
 {
-    const struct item *current = metadata_current(table, LIST_SCHEMAS, err);
-    const struct item *spec = metadata_current(table, LIST_SPECS, err);
-    const struct item *order = metadata_current(table, LIST_SORT_ORDERS, err);
+    const struct item *current = metadata_require_current(table, LIST_SCHEMAS, err);
+    const struct item *spec = metadata_require_current(table, LIST_SPECS, err);
+    const struct item *order = metadata_require_current(table, LIST_SORT_ORDERS, err);
 
     if (!current || !spec || !order)
         return false;
@@ -196,4 +201,19 @@ int64_t metadata_current_snapshot(const struct metadata *metadata)
     const struct item *head = items_get_named(&metadata->lists[LIST_REFS], MAIN_BRANCH);
 
     return head ? head->id : NO_SNAPSHOT;
+}
+
+json_t *metadata_main_snapshot(const struct metadata *metadata)
+{
+    const struct item *snapshot =
+        items_get(&metadata->lists[LIST_SNAPSHOTS], metadata_current_snapshot(metadata));
+
+    return snapshot ? item_json(snapshot) : NULL;
+}
+
+int64_t metadata_written_ms(const struct metadata *metadata)
+{
+    const struct item *logged = items_last(&metadata->lists[LIST_VERSION_LOG]);
+
+    return logged ? logged->timestamp_ms : metadata->last_updated_ms;
 }

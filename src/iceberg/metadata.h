@@ -66,6 +66,12 @@ const char *metadata_property(const struct metadata *metadata, const char *name)
 /* That of the main branch, or -1. */
 int64_t metadata_current_snapshot(const struct metadata *metadata);
 
+/* A new reference to the main branch's snapshot. NULL for an empty table, and for a view. */
+json_t *metadata_main_snapshot(const struct metadata *metadata);
+
+/* When it was written, by its own account. */
+int64_t metadata_written_ms(const struct metadata *metadata);
+
 /* The files in the metadata log, oldest first. A view has none. */
 size_t metadata_log_length(const struct metadata *metadata);
 const char *metadata_log_file(const struct metadata *metadata, size_t index);

@@ -83,8 +83,12 @@ void metadata_set_text(char **field, const char *text);
 
 MUST_CHECK bool metadata_check_format_version(enum metadata_kind kind, int64_t version, struct error *err);
 
-/* The current item of a numbered list, or NULL with an error that names it. */
-MUST_CHECK const struct item *metadata_current(struct metadata *metadata, enum list list, struct error *err);
+/* The current item of a numbered list. A sealed value has one in each list of its kind. */
+const struct item *metadata_current(const struct metadata *metadata, enum list list);
+
+/* The same while the value is being built: NULL, with an error that names it, if there is none. */
+MUST_CHECK const struct item *metadata_require_current(struct metadata *metadata, enum list list,
+                                                       struct error *err);
 
 /* Checks a sealed table's partition specs and default sort order against its current schema. */
 MUST_CHECK bool metadata_check_layout(struct metadata *table, struct error *err);

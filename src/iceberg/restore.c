@@ -111,15 +111,10 @@ static bool revive_snapshot(struct draft *draft, const struct metadata *target, 
     return !schema || require_back(draft, LIST_SCHEMAS, schema, err);
 }
 
-static const struct item *current_of(const struct metadata *metadata, enum list list)
-{
-    return items_get(&metadata->lists[list], metadata->current[list]);
-}
-
 static bool restore_current(struct draft *draft, const struct metadata *target, enum list list,
                             bool (*add)(struct draft *, const json_t *, struct error *), struct error *err)
 {
-    const struct item *wanted = current_of(target, list);
+    const struct item *wanted = metadata_current(target, list);
     const struct item *present = items_find(draft_list(draft, list), draft->next->current[list]);
 
     if (mean_the_same(wanted, present))
@@ -139,7 +134,7 @@ static bool pad_version_1_spec(struct draft *draft, struct error *err)
     const struct item *restored = items_find(draft_list(draft, LIST_SPECS), draft->next->current[LIST_SPECS]);
     const struct schema *schema = draft_schema(draft, err);
     json_auto_t *spec = item_json(restored);
-    json_auto_t *latest = item_json(current_of(draft->base, LIST_SPECS));
+    json_auto_t *latest = item_json(metadata_current(draft->base, LIST_SPECS));
     json_t *fields = json_object_get(spec, "fields");
     size_t own = json_array_size(fields);
 
@@ -246,7 +241,7 @@ static bool restore_table(struct draft *draft, const struct metadata *target, st
                           struct error *err)
 {
     const struct metadata *base = draft->base;
-    const struct schema *schema = schema_of_item(draft->arena, current_of(target, LIST_SCHEMAS), err);
+    const struct schema *schema = schema_of_item(draft->arena, metadata_current(target, LIST_SCHEMAS), err);
     struct metadata *next = draft->next;
 
     if (!schema)
@@ -276,7 +271,7 @@ static bool restore_table(struct draft *draft, const struct metadata *target, st
 static bool restore_view(struct draft *draft, const struct metadata *target, struct restore_notes *notes,
                          struct error *err)
 {
-    const struct item *wanted = current_of(target, LIST_VERSIONS);
+    const struct item *wanted = metadata_current(target, LIST_VERSIONS);
     json_auto_t *schema = item_json(items_get(&target->lists[LIST_SCHEMAS], wanted->number));
     json_auto_t *version = item_json(wanted);
 
@@ -318,19 +313,4 @@ struct metadata *metadata_restore(struct arena *arena, struct metadata *base, co
     if (!next)
         err->kind = ERR_CONFLICT;
     return next;
-}
-
-json_t *metadata_main_snapshot(const struct metadata *metadata)
-{
-    const struct item *snapshot =
-        items_get(&metadata->lists[LIST_SNAPSHOTS], metadata_current_snapshot(metadata));
-
-    return snapshot ? item_json(snapshot) : NULL;
-}
-
-int64_t metadata_written_ms(const struct metadata *metadata)
-{
-    const struct item *logged = items_last(&metadata->lists[LIST_VERSION_LOG]);
-
-    return logged ? logged->timestamp_ms : metadata->last_updated_ms;
 }

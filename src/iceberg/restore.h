@@ -20,9 +20,3 @@ struct restore_notes {
 MUST_CHECK struct metadata *metadata_restore(struct arena *arena, struct metadata *base,
                                              const char *base_file, const struct metadata *target,
                                              int64_t now_ms, struct restore_notes *notes, struct error *err);
-
-/* A new reference to the main branch's snapshot. NULL for an empty table, and for a view. */
-json_t *metadata_main_snapshot(const struct metadata *metadata);
-
-/* When it was written, by its own account. */
-int64_t metadata_written_ms(const struct metadata *metadata);

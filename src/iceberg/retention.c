@@ -77,8 +77,7 @@ static const struct lineage *lineage_of(struct retention *retention, const struc
 
     json_auto_t *json = item_json(snapshot);
     lineage = arena_alloc(retention->arena, sizeof *lineage);
-    lineage->parent_id =
-        field_get(json, "parent-snapshot-id") ? record_int(json, "parent-snapshot-id") : NO_SNAPSHOT;
+    lineage->parent_id = snapshot_parent_id(json);
     lineage->writer = writer_of(retention, field_get(json, "summary"));
     map_put(retention->lineages, key, lineage);
     return lineage;
@@ -234,9 +233,4 @@ struct sized_files retention_statistics(struct arena *arena, const struct metada
                                     record_int(json, "file-size-in-bytes")};
         }
     return files;
-}
-
-int64_t retention_last_change_ms(const struct metadata *table)
-{
-    return table->last_updated_ms;
 }

@@ -58,5 +58,3 @@ struct sized_files {
 
 /* Of both kinds, in the arena. */
 struct sized_files retention_statistics(struct arena *arena, const struct metadata *table);
-
-int64_t retention_last_change_ms(const struct metadata *table);

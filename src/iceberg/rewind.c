@@ -17,16 +17,16 @@ static bool leaves_history(const struct metadata *base, const struct metadata *n
             continue;
 
         json_auto_t *snapshot = item_json(snapshots->at[i]);
-        if (!field_get(snapshot, "parent-snapshot-id"))
+        ancestor = snapshot_parent_id(snapshot);
+        if (ancestor == NO_SNAPSHOT)
             return true;
-        ancestor = record_int(snapshot, "parent-snapshot-id");
     }
     return ancestor != head;
 }
 
 static const struct schema *current_schema(struct arena *arena, const struct metadata *table)
 {
-    const struct item *schema = items_get(&table->lists[LIST_SCHEMAS], table->current[LIST_SCHEMAS]);
+    const struct item *schema = metadata_current(table, LIST_SCHEMAS);
 
     return schema ? schema_of_item(arena, schema, &(struct error){0}) : NULL;
 }

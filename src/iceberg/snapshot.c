@@ -81,6 +81,13 @@ bool snapshot_read_new(const json_t *json, struct item **item, struct error *err
            make_snapshot(snapshot, item, err);
 }
 
+int64_t snapshot_parent_id(const json_t *snapshot)
+{
+    const json_t *id = field_get(snapshot, "parent-snapshot-id");
+
+    return id ? json_integer_value(id) : NO_SNAPSHOT;
+}
+
 static bool check_retention(const json_t *ref, const char *name, bool branches_only, struct error *err)
 {
     if (!field_get(ref, name))

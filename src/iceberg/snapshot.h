@@ -15,6 +15,9 @@ MUST_CHECK item_reader snapshot_read;
 /* A snapshot in a commit, which must be as the protocol describes it. */
 MUST_CHECK item_reader snapshot_read_new;
 
+/* From a checked snapshot's JSON. NO_SNAPSHOT if it has no parent. */
+int64_t snapshot_parent_id(const json_t *snapshot);
+
 /* From a file's "refs". The item's id is the snapshot's, and its value is "branch" or "tag". */
 MUST_CHECK bool snapshot_ref_read(const char *name, const json_t *json, struct item **item,
                                   struct error *err);

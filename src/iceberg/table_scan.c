@@ -106,7 +106,7 @@ static bool find_appends(struct table_scan *scan, int64_t start_id, int64_t end_
             *--scan->snapshots = snapshot;
             scan->snapshot_count++;
         }
-        id = field_get(json, "parent-snapshot-id") ? record_int(json, "parent-snapshot-id") : NO_SNAPSHOT;
+        id = snapshot_parent_id(json);
     }
     return true;
 }

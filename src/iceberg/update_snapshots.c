@@ -8,8 +8,7 @@
 static bool advance_sequence_number(struct metadata *table, const json_t *snapshot, struct error *err)
 {
     int64_t number = record_int(snapshot, "sequence-number");
-    bool has_parent = field_get(snapshot, "parent-snapshot-id") &&
-                      record_int(snapshot, "parent-snapshot-id") != NO_SNAPSHOT;
+    bool has_parent = snapshot_parent_id(snapshot) != NO_SNAPSHOT;
 
     if (table->format_version == 1)
         return number == 0 || fail(err, ERR_BAD_REQUEST, "Field 'sequence-number' must be 0 in a v1 table");

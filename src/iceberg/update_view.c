@@ -45,8 +45,7 @@ static bool check_dialects_kept(const struct draft *draft, const struct item *cu
         text_equal_ignoring_case(metadata_property(draft->next, PROPERTY_DROP_DIALECT), "true"))
         return true;
 
-    json_auto_t *old_version =
-        item_json(items_get(&base->lists[LIST_VERSIONS], base->current[LIST_VERSIONS]));
+    json_auto_t *old_version = item_json(metadata_current(base, LIST_VERSIONS));
     json_auto_t *new_version = item_json(current);
     json_auto_t *old_dialects = view_version_dialects(old_version);
     json_auto_t *new_dialects = view_version_dialects(new_version);
@@ -107,7 +106,7 @@ static bool log_current_version(struct draft *draft, const struct item *current,
 
 bool finish_view(struct draft *draft, struct error *err)
 {
-    const struct item *current = metadata_current(draft->next, LIST_VERSIONS, err);
+    const struct item *current = metadata_require_current(draft->next, LIST_VERSIONS, err);
     int32_t schema_id;
 
     if (!current || !draft_resolve(draft, LIST_SCHEMAS, current->number, &schema_id, err) ||

@@ -22,7 +22,7 @@ bool view_file_read(struct metadata_file *file, struct error *err)
         return false;
     metadata_set_text(&view->uuid, field_text(file->head, "view-uuid"));
 
-    const struct item *version = items_get(&view->lists[LIST_VERSIONS], view->current[LIST_VERSIONS]);
+    const struct item *version = metadata_current(view, LIST_VERSIONS);
     if (!items_get(&view->lists[LIST_SCHEMAS], version->number))
         return fail(err, ERR_BAD_REQUEST,
                     "Cannot find schema %" PRId64 " of the current version in 'schemas'", version->number);

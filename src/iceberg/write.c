@@ -57,10 +57,10 @@ static void add_list(struct buffer *out, const struct metadata *metadata, enum l
 /* The first readers of version 1 know only one schema and one spec. */
 static void add_version_1_fields(struct buffer *out, const struct metadata *table)
 {
-    json_auto_t *spec = item_json(items_get(&table->lists[LIST_SPECS], table->current[LIST_SPECS]));
+    json_auto_t *spec = item_json(metadata_current(table, LIST_SPECS));
 
     add_name(out, "schema");
-    add_item(out, items_get(&table->lists[LIST_SCHEMAS], table->current[LIST_SCHEMAS]));
+    add_item(out, metadata_current(table, LIST_SCHEMAS));
     add_name(out, "partition-spec");
     buffer_add_json(out, json_object_get(spec, "fields"));
 }
@@ -100,7 +100,7 @@ size_t metadata_most_bytes(const struct metadata *metadata)
 
     if (metadata->kind == METADATA_TABLE && metadata->format_version == 1)
         for (enum list list = LIST_SCHEMAS; list <= LIST_SPECS; list++)
-            most += items_get(&metadata->lists[list], metadata->current[list])->text.length;
+            most += metadata_current(metadata, list)->text.length;
     return most;
 }
 

@@ -5,7 +5,6 @@
 #include "base/metrics.h"
 #include "catalog/name.h"
 #include "iceberg/compaction.h"
-#include "iceberg/health.h"
 #include "iceberg/manifest_rewrite.h"
 #include "maintenance/job_run.h"
 #include "store/workers.h"
@@ -72,7 +71,7 @@ static bool dry_run(struct job *job, struct error *err)
 /* Spark validates its commit against every snapshot since it began, so expiry must know to keep them. */
 static bool keep_base(struct job *job, struct error *err)
 {
-    json_auto_t *snapshot = health_current_snapshot(job->metadata);
+    json_auto_t *snapshot = metadata_main_snapshot(job->metadata);
 
     return !snapshot ||
            store_set_worker_base(call_db(&job->call), &job->row, record_int(snapshot, "snapshot-id"), err);

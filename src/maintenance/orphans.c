@@ -184,7 +184,7 @@ static bool run(struct job *job, struct error *err)
 /* Once after each change, and once more when all that its writers left behind is old enough. */
 static bool is_needed(struct job *job, bool *needed, struct error *err)
 {
-    int64_t ripe_ms = MIN(retention_last_change_ms(job->metadata), job->now_ms) + least_age_ms(job) + 1;
+    int64_t ripe_ms = MIN(metadata_written_ms(job->metadata), job->now_ms) + least_age_ms(job) + 1;
 
     (void)err;
     *needed = true;

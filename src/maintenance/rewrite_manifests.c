@@ -63,7 +63,7 @@ static int64_t target_bytes_of(struct job *job)
 static bool read_main(struct job *job, struct arena *arena, const json_t **parent,
                       const struct manifest_list **list, struct error *err)
 {
-    *parent = rewrite_parent(arena, job->metadata);
+    *parent = arena_json(arena, metadata_main_snapshot(job->metadata));
     *list = *parent ? manifests_of_snapshot(&job->call, &job->table, arena, *parent, err) : NULL;
     return !*parent || (*list && rewrite_check(job->metadata, *parent, *list, err));
 }

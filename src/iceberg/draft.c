@@ -87,6 +87,16 @@ bool draft_log(struct draft *draft, enum list list, json_t *entry, struct error 
     return true;
 }
 
+void draft_cut_log(struct draft *draft, enum list log, enum list logged)
+{
+    struct items *entries = draft_list(draft, log);
+    size_t cut = entries->count;
+
+    while (cut > 0 && items_find(draft_list(draft, logged), entries->at[cut - 1]->id))
+        cut--;
+    items_drop_oldest(entries, cut);
+}
+
 static void note_item(struct draft *draft, struct numbering *numbering, const struct item *item)
 {
     int32_t *id = arena_alloc(draft->arena, sizeof *id);

@@ -50,6 +50,12 @@ void draft_put(struct draft *draft, enum list list, struct item *item);
 /* Takes over `entry`, and appends it to a log. */
 MUST_CHECK bool draft_log(struct draft *draft, enum list list, json_t *entry, struct error *err);
 
+/*
+ * Drops the entries whose items have left the list `logged`, and all before them: time travel into a gap
+ * would find the wrong snapshot or version.
+ */
+void draft_cut_log(struct draft *draft, enum list log, enum list logged);
+
 /* If the numbered list has an item with this fingerprint, makes that the last added and returns true. */
 bool draft_reuse(struct draft *draft, enum list list, const char *fingerprint);
 

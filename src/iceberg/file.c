@@ -14,14 +14,10 @@ struct list_reader {
     size_t expected;      /* the position there of the item that probably comes next */
 };
 
-static bool has_text(const struct item *item, struct bytes text)
-{
-    return item->text.length == text.length && memcmp(item->text.data, text.data, text.length) == 0;
-}
-
 static bool read_element(struct list_reader *reader, struct bytes text, struct item **item, struct error *err)
 {
-    if (reader->expected < reader->earlier.count && has_text(reader->earlier.at[reader->expected], text)) {
+    if (reader->expected < reader->earlier.count &&
+        bytes_equal(reader->earlier.at[reader->expected]->text, text)) {
         *item = item_retain(reader->earlier.at[reader->expected++]);
         return true;
     }
@@ -127,7 +123,7 @@ static bool visit_field(void *context, const char *name, struct bytes text, stru
             continue;
         if (file->lists[list].data)
             return fail(err, ERR_BAD_REQUEST, "Field '%s' appears twice", name);
-        if (text.length != 4 || memcmp(text.data, "null", 4) != 0)
+        if (!bytes_equal(text, bytes_of("null")))
             file->lists[list] = text;
         return true;
     }

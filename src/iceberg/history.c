@@ -52,18 +52,6 @@ static bool log_main_branch(struct draft *draft, struct error *err)
     return true;
 }
 
-/* With a gap in the log, time travel into the gap would find the wrong snapshot. So all before it goes too.
- */
-static void cut_snapshot_log(struct draft *draft)
-{
-    struct items *log = draft_list(draft, LIST_SNAPSHOT_LOG);
-    size_t cut = log->count;
-
-    while (cut > 0 && items_find(draft_list(draft, LIST_SNAPSHOTS), log->at[cut - 1]->id))
-        cut--;
-    items_drop_oldest(log, cut);
-}
-
 static bool log_base_file(struct draft *draft, struct error *err)
 {
     struct items *log = draft_list(draft, LIST_METADATA_LOG);
@@ -87,7 +75,7 @@ bool finish_history(struct draft *draft, struct error *err)
     if (!log_main_branch(draft, err))
         return false;
     if (draft->removed_snapshots)
-        cut_snapshot_log(draft);
+        draft_cut_log(draft, LIST_SNAPSHOT_LOG, LIST_SNAPSHOTS);
     draft->next->last_updated_ms = draft->now_ms;
     return log_base_file(draft, err);
 }

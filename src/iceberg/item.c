@@ -113,6 +113,16 @@ json_t *item_json(const struct item *item)
     return memory_require(json_loadb(item->text.data, item->text.length, 0, NULL));
 }
 
+json_t *item_member_json(const struct item *item)
+{
+    BUFFER_AUTO text = {0};
+
+    buffer_printf(&text, "{%.*s}", (int)item->text.length, item->text.data);
+
+    json_auto_t *object = memory_require(json_loads(buffer_text(&text), 0, NULL));
+    return json_incref(json_object_get(object, item->name));
+}
+
 struct items items_copy(const struct items *items)
 {
     /* With room for the one that a commit usually adds. */
@@ -144,7 +154,7 @@ void items_seal(struct items *items)
     *items = (struct items){.at = items->at, .count = kept, .capacity = items->capacity};
 }
 
-size_t items_scan(const struct items *items, const struct item *key)
+static size_t items_scan(const struct items *items, const struct item *key)
 {
     /* The newest is the likeliest. */
     for (size_t i = items->count; i-- > 0;) {
@@ -236,8 +246,7 @@ bool items_put(struct items *items, struct item *item)
     }
 
     struct item *old = items->at[position];
-    bool differs = old->text.length != item->text.length ||
-                   memcmp(old->text.data, item->text.data, old->text.length) != 0;
+    bool differs = !bytes_equal(old->text, item->text);
 
     items->at[position] = item;
     item_release(old);

@@ -41,6 +41,9 @@ void item_release(struct item *item);
 /* The text of an item that is no member, parsed again. */
 json_t *item_json(const struct item *item);
 
+/* The same for a member: its value, without the name. */
+json_t *item_member_json(const struct item *item);
+
 /*
  * Items in order. Start from `{0}`. Only the const functions may be used on a list that threads share.
  * Removal leaves a NULL in `at` until items_seal.
@@ -62,18 +65,17 @@ void items_release(struct items *items);
 /* Closes the gaps and drops the index. */
 void items_seal(struct items *items);
 
-/* One pass over the list. `key` needs only its name or id. The position, or `count` if there is none. */
-size_t items_scan(const struct items *items, const struct item *key);
-
 /* One pass each. NULL if there is none. */
 const struct item *items_get(const struct items *items, int64_t id);
 const struct item *items_get_named(const struct items *items, const char *name);
 const struct item *items_last(const struct items *items);
 
-/* As items_scan and items_get, but cheap however often they are called. */
-size_t items_position(struct items *items, const struct item *key);
+/* As items_get, but cheap however often they are called. */
 const struct item *items_find(struct items *items, int64_t id);
 const struct item *items_find_named(struct items *items, const char *name);
+
+/* The same for its position, or `count` if there is none. `key` needs only its name or id. */
+size_t items_position(struct items *items, const struct item *key);
 
 /* Takes over the reference. */
 void items_append(struct items *items, struct item *item);

@@ -218,9 +218,7 @@ static json_t *summarize(const struct manifest_swap *swap, const struct list_mak
 /* Setting a ref replaces its retention too, so the update repeats that. */
 static json_t *updates_for(const struct metadata *table, json_t *snapshot)
 {
-    struct bytes member = items_get_named(&table->lists[LIST_REFS], MAIN_BRANCH)->text;
-    size_t name_length = sizeof "\"" MAIN_BRANCH "\":" - 1;
-    json_t *update = json_loadb(member.data + name_length, member.length - name_length, 0, NULL);
+    json_t *update = item_member_json(items_get_named(&table->lists[LIST_REFS], MAIN_BRANCH));
 
     json_object_update_new(update, json_pack("{ss ss sO}", "action", "set-snapshot-ref", "ref-name",
                                              MAIN_BRANCH, "snapshot-id", field_get(snapshot, "snapshot-id")));

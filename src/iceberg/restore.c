@@ -6,6 +6,7 @@
 
 #include "iceberg/partition_spec.h"
 #include "iceberg/snapshot.h"
+#include "iceberg/transform.h"
 #include "iceberg/updates.h"
 
 /* A view owns only the place of its current file, so it stays where it is. */
@@ -144,7 +145,7 @@ static bool pad_version_1_spec(struct draft *draft, struct error *err)
          (field = json_array_get(json_object_get(latest, "fields"), json_array_size(fields)));) {
         if (!schema_column(schema, record_int(field, "source-id")))
             return true;
-        if (!text_equal(field_text(field, "transform"), "void"))
+        if (!transform_is_void(field))
             json_object_update_new(field, json_pack("{ss so}", "transform", "void", "name",
                                                     json_sprintf("%s_%" PRId64, field_text(field, "name"),
                                                                  record_int(field, "field-id"))));

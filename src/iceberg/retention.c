@@ -138,13 +138,9 @@ static void keep_branch(struct choice *choice, struct node *head, const json_t *
 
 static bool keep_ref(struct choice *choice, const struct item *item)
 {
-    BUFFER_AUTO text = {0};
     struct node *head = map_get_id(choice->by_id, item->id);
+    json_auto_t *ref = item_member_json(item);
 
-    buffer_printf(&text, "{%.*s}", (int)item->text.length, item->text.data);
-
-    json_auto_t *member = json_loads(buffer_text(&text), 0, NULL);
-    const json_t *ref = json_object_get(member, item->name);
     if (!head || (!text_equal(item->name, MAIN_BRANCH) &&
                   !is_young(choice, head, setting_of(ref, "max-ref-age-ms", choice->rules.max_ref_age_ms))))
         return false;

@@ -72,11 +72,10 @@ static int compare_ids(const void *left, const void *right)
 static void expire_versions(struct draft *draft, int64_t current_id)
 {
     struct items *versions = draft_list(draft, LIST_VERSIONS);
-    struct items *log = draft_list(draft, LIST_VERSION_LOG);
     int64_t wanted = draft_int_property(draft, PROPERTY_VIEW_HISTORY, DEFAULT_VIEW_HISTORY);
     size_t needed = draft->added_versions + !map_get_id(draft->added, current_id);
     size_t keep = MAX(needed, (size_t)(wanted > 0 ? wanted : DEFAULT_VIEW_HISTORY));
-    size_t count = versions->count, cut = log->count;
+    size_t count = versions->count;
 
     if (count <= keep)
         return;
@@ -88,10 +87,7 @@ static void expire_versions(struct draft *draft, int64_t current_id)
     for (size_t i = 0, left = count; left > keep; i++)
         left -= ids[i] != current_id && items_remove(versions, ids[i]);
 
-    /* As with snapshots, the log may have no gap. */
-    while (cut > 0 && items_find(versions, log->at[cut - 1]->id))
-        cut--;
-    items_drop_oldest(log, cut);
+    draft_cut_log(draft, LIST_VERSION_LOG, LIST_VERSIONS);
 }
 
 static bool log_current_version(struct draft *draft, const struct item *current, struct error *err)

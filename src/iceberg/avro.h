@@ -102,6 +102,29 @@ void avro_skip(struct avro_input *in, const struct avro_type *type);
 /* Whether an array or map has another item. Start `*left` from 0. */
 bool avro_next_item(struct avro_input *in, int64_t *left);
 
+struct avro_field {
+    int32_t id;
+    const struct avro_type *type;
+    size_t next; /* its successor's position in the record */
+};
+
+/* Begins a record's next field that is not null, for the caller to take or skip. Start from `{0}`. */
+static inline bool avro_next_field(struct avro_input *in, const struct avro_type *record,
+                                   struct avro_field *field)
+{
+    if (record->kind != AVRO_RECORD)
+        avro_fail(in);
+    while (field->next < record->count && !in->failed) {
+        const struct avro_member *member = &record->members[field->next++];
+
+        field->id = member->id;
+        field->type = avro_begin(in, member->type);
+        if (field->type->kind != AVRO_NULL)
+            return true;
+    }
+    return false;
+}
+
 #define AVRO_LONG_BYTES 10
 
 /* Returns the end of what it wrote. */

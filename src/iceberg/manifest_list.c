@@ -79,7 +79,7 @@ static struct bytes keep(struct list_reader *reader, struct bytes bytes)
 
 static void skip_field(struct list_reader *reader, const struct avro_type *type)
 {
-    reader->has_unknown_fields |= type->kind != AVRO_NULL;
+    reader->has_unknown_fields = true;
     avro_skip(reader->in, type);
 }
 
@@ -88,11 +88,9 @@ static struct field_summary read_summary(struct list_reader *reader, const struc
     struct field_summary summary = {NOT_RECORDED, NOT_RECORDED};
     struct avro_input *in = reader->in;
 
-    if (record->kind != AVRO_RECORD)
-        avro_fail(in);
-    for (size_t i = 0; i < record->count && !in->failed; i++) {
-        const struct avro_type *type = avro_begin(in, record->members[i].type);
-        int32_t id = type->kind == AVRO_NULL ? NO_FIELD_ID : record->members[i].id;
+    for (struct avro_field field = {0}; avro_next_field(in, record, &field);) {
+        const struct avro_type *type = field.type;
+        int32_t id = field.id;
 
         if (id == ID_CONTAINS_NULL || id == ID_CONTAINS_NAN)
             *(id == ID_CONTAINS_NULL ? &summary.contains_null : &summary.contains_nan) =
@@ -127,29 +125,27 @@ static void read_summaries(struct list_reader *reader, const struct avro_type *a
     ref->summaries = ref->summary_count ? (const struct field_summary *)kept.data : NULL;
 }
 
-static void read_field(struct list_reader *reader, struct avro_member member, struct manifest_ref *ref)
+static void read_field(struct list_reader *reader, int32_t id, const struct avro_type *type,
+                       struct manifest_ref *ref)
 {
     struct avro_input *in = reader->in;
-    const struct avro_type *type = avro_begin(in, member.type);
 
-    if (type->kind == AVRO_NULL)
-        return;
     for (size_t i = 0; i < COUNT_OF(number_fields); i++)
-        if (member.id == number_fields[i].id) {
+        if (id == number_fields[i].id) {
             int64_t number = avro_take_integer(in, type);
 
             memcpy((char *)ref + number_fields[i].offset, &number, sizeof number);
             return;
         }
-    if (member.id == ID_PATH) {
+    if (id == ID_PATH) {
         struct bytes path = keep(reader, avro_take_bytes(in, type));
         bool is_valid =
             path.length <= LOCATION_MAX_BYTES && strlen(path.data) == path.length && text_is_utf8(path.data);
 
         ref->path = is_valid ? path.data : NULL;
-    } else if (member.id == ID_SUMMARIES) {
+    } else if (id == ID_SUMMARIES) {
         read_summaries(reader, type, ref);
-    } else if (member.id == ID_KEY_METADATA) {
+    } else if (id == ID_KEY_METADATA) {
         ref->is_encrypted = avro_take_bytes(in, type).length > 0;
     } else {
         skip_field(reader, type);
@@ -181,8 +177,8 @@ const struct manifest_list *manifest_list_read(struct arena *arena, struct allow
     while (!reader.is_too_large && !refs.overflowed && avro_file_next(&file, err)) {
         struct manifest_ref ref = unknown_ref;
 
-        for (size_t i = 0; i < file.schema->count && !reader.in->failed; i++)
-            read_field(&reader, file.schema->members[i], &ref);
+        for (struct avro_field field = {0}; avro_next_field(reader.in, file.schema, &field);)
+            read_field(&reader, field.id, field.type, &ref);
         if (!reader.in->failed && !reader.is_too_large && !check_ref(&ref, err))
             return NULL;
         buffer_append(&refs, &ref, sizeof ref);

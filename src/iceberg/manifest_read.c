@@ -188,20 +188,16 @@ static bool is_obsolete(int32_t id)
 
 static void skip_field(struct manifest_reader *reader, const struct avro_type *type, int32_t id)
 {
-    reader->manifest->has_unknown_fields |= type->kind != AVRO_NULL && !is_obsolete(id);
+    reader->manifest->has_unknown_fields |= !is_obsolete(id);
     avro_skip(reader->in, type);
 }
 
 /* An entry, or the file in it: no id is in both. */
 static void read_record(struct manifest_reader *reader, const struct avro_type *record)
 {
-    struct avro_input *in = reader->in;
-
-    if (record->kind != AVRO_RECORD)
-        avro_fail(in);
-    for (size_t i = 0; i < record->count && !in->failed; i++) {
-        const struct avro_type *type = avro_begin(in, record->members[i].type);
-        int32_t id = type->kind == AVRO_NULL ? NO_FIELD_ID : record->members[i].id;
+    for (struct avro_field field = {0}; avro_next_field(reader->in, record, &field);) {
+        const struct avro_type *type = field.type;
+        int32_t id = field.id;
 
         if (id == ID_DATA_FILE)
             read_record(reader, type);

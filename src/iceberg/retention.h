@@ -1,4 +1,4 @@
-/* Which of a table's snapshots and refs have expired, and which files its metadata names. */
+/* Which of a table's snapshots and refs have expired. */
 #pragma once
 
 #include "base/text.h"
@@ -31,30 +31,3 @@ struct retention *retention_new(struct arena *arena);
 /* In the arena. */
 struct expired retention_apply(struct retention *retention, struct arena *arena, const struct metadata *table,
                                struct retention_rules rules);
-
-/* A new object with the id of every snapshot as a key. */
-json_t *retention_snapshot_ids(const struct metadata *table);
-
-struct snapshot_name {
-    int64_t id;
-    const char *manifest_list; /* NULL if it names its manifests itself */
-};
-
-size_t snapshot_count(const struct metadata *table);
-struct snapshot_name snapshot_name_at(const struct metadata *table, size_t index);
-
-/* A new object. */
-json_t *snapshot_json_at(const struct metadata *table, size_t index);
-
-struct sized_file {
-    const char *path;
-    int64_t size;
-};
-
-struct sized_files {
-    struct sized_file *items;
-    size_t count;
-};
-
-/* Of both kinds, in the arena. */
-struct sized_files retention_statistics(struct arena *arena, const struct metadata *table);

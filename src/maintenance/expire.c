@@ -2,6 +2,7 @@
 #include <sys/param.h>
 
 #include "base/json.h"
+#include "iceberg/inventory.h"
 #include "iceberg/retention.h"
 #include "maintenance/deleter.h"
 #include "maintenance/file_set.h"
@@ -230,8 +231,8 @@ static bool delete_unreached(struct expiry *expiry, struct error *err)
                                 expiry->lists->length / sizeof *lists.items};
     return reach_files(&expiry->reach, delete_content, expiry, err) && deleter_flush(expiry->deleter, err) &&
            delete_manifests(expiry, err) && delete_all(expiry, lists, "deleted-manifest-lists", err) &&
-           delete_all(expiry, retention_statistics(job->call.arena, expiry->before),
-                      "deleted-statistics-files", err) &&
+           delete_all(expiry, statistics_files(job->call.arena, expiry->before), "deleted-statistics-files",
+                      err) &&
            (job->row.dry_run || old_versions_delete(job, expiry->retained, expiry->deleter, err));
 }
 

@@ -3,7 +3,7 @@
 
 #include "catalog/commit.h"
 #include "catalog/gate.h"
-#include "iceberg/retention.h"
+#include "iceberg/inventory.h"
 #include "maintenance/job.h"
 
 /* A table whose queue is never empty needs its maintenance most. */
@@ -81,7 +81,7 @@ static bool try_commit(struct job *job, job_edit *edit, void *context, struct er
     proposal.write.fence.job = &job->row;
     if (job->type->deletes)
         proposal.write.fence.kept_snapshots =
-            arena_json(arena, retention_snapshot_ids(proposal.next ?: proposal.base));
+            arena_json(arena, snapshot_id_set(proposal.next ?: proposal.base));
     return proposals_apply(&call, &proposal, 1, NULL, err);
 }
 

@@ -6,7 +6,7 @@
 #include "base/json.h"
 #include "base/location.h"
 #include "catalog/manifests.h"
-#include "iceberg/retention.h"
+#include "iceberg/inventory.h"
 #include "storage/fan_out.h"
 
 #define LISTS_AT_ONCE 8

@@ -4,7 +4,7 @@
 
 #include "base/digest.h"
 #include "base/location.h"
-#include "iceberg/retention.h"
+#include "iceberg/inventory.h"
 #include "maintenance/file_set.h"
 #include "maintenance/reach.h"
 #include "store/maintenance.h"
@@ -83,7 +83,7 @@ static bool add_named_files(struct retained *retained, struct error *err)
 {
     const struct metadata *table = retained->job->metadata;
     ARENA_AUTO *scratch = arena_new();
-    struct sized_files statistics = retention_statistics(scratch, table);
+    struct sized_files statistics = statistics_files(scratch, table);
 
     for (size_t i = 0; i < statistics.count; i++)
         if (!add_file(retained, statistics.items[i].path, 0, err))

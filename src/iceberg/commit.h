@@ -10,8 +10,7 @@ struct commit {
     const json_t *updates;      /* an array */
     bool creates;               /* it carries assert-create */
     bool adds_snapshots;
-    bool skips_repeats; /* adding a snapshot that is there already, with the same manifest list, does nothing
-                         */
+    bool skips_repeats; /* a snapshot that is there, with the same manifest list, is not added again */
 };
 
 /* Reads a CommitTableRequest or CommitViewRequest, but for its identifier. Refuses unknown actions and

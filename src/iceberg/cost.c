@@ -3,8 +3,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "iceberg/json_parts.h"
 #include "iceberg/model.h"
-#include "iceberg/scan.h"
 
 /* With malloc's header, its place in a list, and its entry in that list's index. */
 #define ITEM_BYTES (sizeof(struct item) + 160)
@@ -42,7 +42,8 @@ static bool add_field(void *context, const char *name, struct bytes part, struct
 
     for (const struct list_format *format = list_formats; format < list_formats + LIST_COUNT; format++)
         if (format->kinds & 1u << cost->kind && text_equal(format->field, name) &&
-            (format->read ? scan_array : scan_object)(part.data, part, add_item, cost, &(struct error){0}))
+            (format->read ? parts_of_array : parts_of_object)(part.data, part, add_item, cost,
+                                                              &(struct error){0}))
             return true;
     cost->kept_bytes += ITEM_BYTES + 3 * strlen(name) + part.length + tree_cost(part);
     return true;
@@ -54,6 +55,6 @@ size_t metadata_parse_cost(enum metadata_kind kind, struct bytes text)
 
     /* The parser stops where this does, and says why. */
     text = bytes_without_bom(text);
-    bool whole UNUSED = scan_object(text.data, text, add_field, &cost, &(struct error){0});
+    bool whole UNUSED = parts_of_object(text.data, text, add_field, &cost, &(struct error){0});
     return cost.kept_bytes + cost.passing_bytes;
 }

@@ -15,7 +15,7 @@ struct item {
     const char *name;  /* the key of a ref, a property, an encryption key or a logged file */
     const char *value; /* a property's value, a manifest list, a ref's type, or a fingerprint */
     int64_t timestamp_ms;
-    int64_t number; /* a snapshot's sequence number, or a partition spec's highest field id */
+    int64_t number; /* a snapshot's sequence number, a spec's highest field id, a view version's schema id */
 
     struct bytes text;
     size_t footprint;

@@ -180,7 +180,7 @@ static void read_partition(struct manifest_reader *reader, const struct avro_typ
     partition_pack(reader->cells, record->count, &reader->partition);
 }
 
-/* The format has given these up, and the last, a spec id, is the manifest's own. */
+/* Fields that the format has given up, and 141, a spec id, which only repeats the manifest's. */
 static bool is_obsolete(int32_t id)
 {
     return id == 105 || id == 106 || id == 107 || id == 111 || id == 141;
@@ -210,7 +210,7 @@ static void read_record(struct manifest_reader *reader, const struct avro_type *
     }
 }
 
-static bool is_text(struct bytes bytes)
+static bool is_utf8(struct bytes bytes)
 {
     return !bytes.data || !u8_check((const uint8_t *)bytes.data, bytes.length);
 }
@@ -224,7 +224,7 @@ static const char *fault_of(const struct content_file *file)
     if (numbers[FILE_STATUS] < 0 || numbers[FILE_STATUS] > STATUS_DELETED || numbers[FILE_CONTENT] < 0 ||
         numbers[FILE_CONTENT] > CONTENT_EQUALITY_DELETES || numbers[FILE_FORMAT] == FORMAT_COUNT)
         return "has an unknown status, content or file format";
-    if (!is_text(file_bytes(file, FILE_PATH_END)) || !is_text(file_bytes(file, FILE_REFERENCED_FILE)))
+    if (!is_utf8(file_bytes(file, FILE_PATH_END)) || !is_utf8(file_bytes(file, FILE_REFERENCED_FILE)))
         return "has a path that is not UTF-8";
     if (numbers[FILE_FORMAT] == FORMAT_PUFFIN && !file_has(file, FILE_REFERENCED_FILE))
         return "is a deletion vector that names no data file";
@@ -327,8 +327,7 @@ static struct manifest *finish(struct manifest_reader *reader, const struct avro
     return manifest;
 }
 
-/* With `took_fixed_length`, a file from Java is expected to have a length before each fixed partition value.
- */
+/* Unless `took_fixed_length` is NULL, a file from Java must have a length before each fixed value. */
 static struct manifest *read_file(struct allowance *payer, struct bytes stored, struct deadline deadline,
                                   bool *took_fixed_length, struct error *err)
 {

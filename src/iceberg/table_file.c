@@ -3,7 +3,7 @@
 #include <sys/param.h>
 #include <uuid/uuid.h>
 
-#include "iceberg/file.h"
+#include "iceberg/metadata_file.h"
 #include "iceberg/snapshot.h"
 #include "iceberg/sort_order.h"
 
@@ -33,7 +33,7 @@ static bool read_layout_list(struct metadata_file *file, enum list list, const c
     struct item *item;
 
     if (file->lists[list].data || table->format_version > 1)
-        return file_read_numbered_list(file, list, err);
+        return metadata_file_read_numbered_list(file, list, err);
     if (!only)
         return fail(err, ERR_BAD_REQUEST, "Field '%s' is missing", source);
     if (!list_formats[list].read(only, &item, err))
@@ -158,11 +158,11 @@ static bool check_log(const struct metadata *table, enum list list, struct error
 
 bool table_file_read(struct metadata_file *file, struct error *err)
 {
-    if (!file_read_head(file, head_members, err) || !read_uuid(file, err) || !read_counters(file, err) ||
-        !read_layout(file, err))
+    if (!metadata_file_read_head(file, head_members, err) || !read_uuid(file, err) ||
+        !read_counters(file, err) || !read_layout(file, err))
         return false;
     for (enum list list = NUMBERED_LIST_COUNT; list < LIST_COUNT; list++)
-        if (!file_read_list(file, list, OPTIONAL, err))
+        if (!metadata_file_read_list(file, list, OPTIONAL, err))
             return false;
     return read_main_branch(file, err) && check_snapshots(file->metadata, err) &&
            check_log(file->metadata, LIST_SNAPSHOT_LOG, err) &&

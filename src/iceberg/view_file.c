@@ -1,7 +1,7 @@
 /* Reading a view's metadata file. */
 #include <inttypes.h>
 
-#include "iceberg/file.h"
+#include "iceberg/metadata_file.h"
 
 static const struct member head_members[] = {
     {"format-version", SHAPE_INT32, REQUIRED},
@@ -15,10 +15,11 @@ bool view_file_read(struct metadata_file *file, struct error *err)
 {
     struct metadata *view = file->metadata;
 
-    if (!file_read_head(file, head_members, err) || !file_read_list(file, LIST_SCHEMAS, REQUIRED, err) ||
-        !file_read_numbered_list(file, LIST_VERSIONS, err) ||
-        !file_read_list(file, LIST_VERSION_LOG, REQUIRED, err) ||
-        !file_read_list(file, LIST_PROPERTIES, OPTIONAL, err))
+    if (!metadata_file_read_head(file, head_members, err) ||
+        !metadata_file_read_list(file, LIST_SCHEMAS, REQUIRED, err) ||
+        !metadata_file_read_numbered_list(file, LIST_VERSIONS, err) ||
+        !metadata_file_read_list(file, LIST_VERSION_LOG, REQUIRED, err) ||
+        !metadata_file_read_list(file, LIST_PROPERTIES, OPTIONAL, err))
         return false;
     metadata_set_text(&view->uuid, field_text(file->head, "view-uuid"));
 

@@ -1,4 +1,4 @@
-#include "iceberg/scan.h"
+#include "iceberg/json_parts.h"
 
 #include <string.h>
 
@@ -29,7 +29,7 @@ static const char *explanation(const json_error_t *problem)
     return json_error_code(problem) == json_error_null_character ? "\\u0000 is not allowed" : problem->text;
 }
 
-json_t *scan_parse(const char *file, struct bytes part, struct error *err)
+json_t *part_parse(const char *file, struct bytes part, struct error *err)
 {
     json_error_t problem;
     json_t *json = json_loadb(part.data, part.length, JSON_DECODE_ANY, &problem);
@@ -104,14 +104,14 @@ static bool take_part(struct cursor *cursor, struct bytes *part, struct error *e
     return fail_at(cursor->file, cursor->end, "premature end of input", err);
 }
 
-static bool visit_member(struct cursor *cursor, scan_visitor *visit, void *context, struct error *err)
+static bool visit_member(struct cursor *cursor, part_visitor *visit, void *context, struct error *err)
 {
     struct bytes key = {0}, value = {0};
 
     if (!take_part(cursor, &key, err))
         return false;
 
-    json_auto_t *name = scan_parse(cursor->file, key, err);
+    json_auto_t *name = part_parse(cursor->file, key, err);
     if (!name)
         return false;
     if (!json_is_string(name) || !take(cursor, ':'))
@@ -119,14 +119,14 @@ static bool visit_member(struct cursor *cursor, scan_visitor *visit, void *conte
     return take_part(cursor, &value, err) && visit(context, json_string_value(name), value, err);
 }
 
-static bool visit_element(struct cursor *cursor, scan_visitor *visit, void *context, struct error *err)
+static bool visit_element(struct cursor *cursor, part_visitor *visit, void *context, struct error *err)
 {
     struct bytes value = {0};
 
     return take_part(cursor, &value, err) && visit(context, NULL, value, err);
 }
 
-static bool visit_parts(struct cursor *cursor, char closer, scan_visitor *visit, void *context,
+static bool visit_parts(struct cursor *cursor, char closer, part_visitor *visit, void *context,
                         struct error *err)
 {
     if (!take(cursor, closer)) {
@@ -141,7 +141,8 @@ static bool visit_parts(struct cursor *cursor, char closer, scan_visitor *visit,
     return cursor->at == cursor->end || fail_at(cursor->file, cursor->at, "more text after the end", err);
 }
 
-bool scan_object(const char *file, struct bytes text, scan_visitor *visit, void *context, struct error *err)
+bool parts_of_object(const char *file, struct bytes text, part_visitor *visit, void *context,
+                     struct error *err)
 {
     struct cursor cursor = {file, text.data, text.data + text.length};
 
@@ -150,7 +151,8 @@ bool scan_object(const char *file, struct bytes text, scan_visitor *visit, void 
     return visit_parts(&cursor, '}', visit, context, err);
 }
 
-bool scan_array(const char *file, struct bytes text, scan_visitor *visit, void *context, struct error *err)
+bool parts_of_array(const char *file, struct bytes text, part_visitor *visit, void *context,
+                    struct error *err)
 {
     struct cursor cursor = {file, text.data, text.data + text.length};
 

@@ -1,10 +1,10 @@
-#include "iceberg/file.h"
+#include "iceberg/metadata_file.h"
 
 #include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>
 
-#include "iceberg/scan.h"
+#include "iceberg/json_parts.h"
 
 struct list_reader {
     const struct metadata_file *file;
@@ -22,7 +22,7 @@ static bool read_element(struct list_reader *reader, struct bytes text, struct i
         return true;
     }
 
-    json_auto_t *json = scan_parse(reader->file->text.data, text, err);
+    json_auto_t *json = part_parse(reader->file->text.data, text, err);
     if (!json || !reader->format->read(json, item, err))
         return false;
     if (reader->earlier.count > 0)
@@ -50,7 +50,7 @@ static bool visit_element(void *context, const char *name, struct bytes text, st
 static bool visit_member(void *context, const char *name, struct bytes text, struct error *err)
 {
     struct list_reader *reader = context;
-    json_auto_t *json = scan_parse(reader->file->text.data, text, err);
+    json_auto_t *json = part_parse(reader->file->text.data, text, err);
     struct item *item;
 
     if (!json || !reader->format->read_member(name, json, &item, err))
@@ -59,7 +59,8 @@ static bool visit_member(void *context, const char *name, struct bytes text, str
     return true;
 }
 
-bool file_read_list(struct metadata_file *file, enum list list, enum presence presence, struct error *err)
+bool metadata_file_read_list(struct metadata_file *file, enum list list, enum presence presence,
+                             struct error *err)
 {
     struct list_reader reader = {file, &list_formats[list], .items = &file->metadata->lists[list]};
     const char *field = reader.format->field;
@@ -70,15 +71,15 @@ bool file_read_list(struct metadata_file *file, enum list list, enum presence pr
         reader.earlier = items_copy(&file->earlier->lists[list]);
 
     bool read = reader.format->read
-                    ? scan_array(file->text.data, file->lists[list], visit_element, &reader, err)
-                    : scan_object(file->text.data, file->lists[list], visit_member, &reader, err);
+                    ? parts_of_array(file->text.data, file->lists[list], visit_element, &reader, err)
+                    : parts_of_object(file->text.data, file->lists[list], visit_member, &reader, err);
     items_release(&reader.earlier);
     return read || fail_within(err, "%s", field);
 }
 
-bool file_read_numbered_list(struct metadata_file *file, enum list list, struct error *err)
+bool metadata_file_read_numbered_list(struct metadata_file *file, enum list list, struct error *err)
 {
-    return file_read_list(file, list, REQUIRED, err) &&
+    return metadata_file_read_list(file, list, REQUIRED, err) &&
            field_int32(file->head, list_formats[list].current_field, &file->metadata->current[list], err) &&
            metadata_require_current(file->metadata, list, err);
 }
@@ -90,7 +91,7 @@ static bool is_member(const struct member *members, const char *name)
     return members->name;
 }
 
-bool file_read_head(struct metadata_file *file, const struct member *members, struct error *err)
+bool metadata_file_read_head(struct metadata_file *file, const struct member *members, struct error *err)
 {
     const char *name;
     json_t *value;
@@ -128,7 +129,7 @@ static bool visit_field(void *context, const char *name, struct bytes text, stru
         return true;
     }
 
-    json_t *value = scan_parse(file->text.data, text, err);
+    json_t *value = part_parse(file->text.data, text, err);
     return value && json_object_set_new(file->head, name, value) == 0;
 }
 
@@ -146,7 +147,7 @@ static bool read_file(struct metadata_file *file, struct error *err)
         return fail(err, ERR_BAD_REQUEST, "The file is empty");
     if (is_wide(file->text))
         return fail(err, ERR_BAD_REQUEST, "The file is UTF-16, UTF-32 or binary; save it as UTF-8");
-    if (!scan_object(file->text.data, file->text, visit_field, file, err))
+    if (!parts_of_object(file->text.data, file->text, visit_field, file, err))
         return false;
     if (metadata->kind == METADATA_TABLE && field_get(file->head, "view-uuid"))
         return fail(err, ERR_BAD_REQUEST, "This is the metadata of a view, not of a table");

@@ -121,6 +121,8 @@ bool view_version_read(const json_t *json, struct item **item, struct error *err
 
 bool version_log_read(const json_t *json, struct item **item, struct error *err)
 {
-    return record_check(json, log_members, err) &&
-           item_new(&(struct item){.id = record_int(json, "version-id")}, json, item, err);
+    struct item facts = {.id = record_int(json, "version-id"),
+                         .timestamp_ms = record_int(json, "timestamp-ms")};
+
+    return record_check(json, log_members, err) && item_new(&facts, json, item, err);
 }

@@ -210,6 +210,26 @@ def test_the_version_before_the_oldest_event_can_still_be_restored(server, table
     assert table.metadata()["properties"]["mark"] == "old"
 
 
+def test_a_view_is_not_restored_to_a_query_that_came_after_the_time(server, view):
+    def replace(sql):
+        view.commit(
+            update("add-view-version", view_version=bodies.view_version(sql)),
+            update("set-current-view-version", view_version_id=-1),
+        ).ok()
+
+    early = instant(server)
+    replace("SELECT 2")
+    later = instant(server)
+    replace("SELECT 3")
+    view_id = restore(view, version=3).ok()["id"]
+    prune = "UPDATE serac.events SET detail = detail - 'version' WHERE %s = ANY (scope) AND detail->'version' < '3'"
+    Postgres.query(server.settings["database_url"], prune, view_id)
+
+    restore(view, time=early).fails(409, containing="No event")
+    restore(view, time=later).ok()
+    assert view.metadata()["current-version-id"] == 2
+
+
 def test_a_view_gets_its_query_schema_and_properties_back(view):
     def current():
         metadata = view.metadata()

@@ -71,6 +71,7 @@ START_TEST(a_replacement_gets_the_next_id_unless_it_is_an_earlier_version)
     assert_at(view, "versions/*/version-id", "[1,2]");
     assert_at(view, "version-log/*/version-id", "[1,2,1]");
     assert_at(view, "version-log/*/timestamp-ms", "[5,5,1700000000000]");
+    ck_assert_int_eq(metadata_written_ms(view), START_MS);
     ck_assert_ptr_eq(committed(view, replace(query("spark", 1))), view);
 }
 END_TEST

@@ -67,6 +67,11 @@ json_t *json_parse_object(struct bytes text, struct error *err)
     return NULL;
 }
 
+json_t *json_try_object(struct arena *arena, struct bytes text)
+{
+    return arena_json(arena, json_parse_object(text, &(struct error){0}));
+}
+
 const char *json_text(struct arena *arena, const json_t *json)
 {
     struct buffer *text = buffer_in(arena);

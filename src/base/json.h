@@ -30,6 +30,9 @@ size_t json_tree_cost(size_t length, struct json_size size);
 /* An owned object. Skips a byte-order mark. */
 MUST_CHECK json_t *json_parse_object(struct bytes text, struct error *err);
 
+/* The same, in the arena, where it does not matter why a text is no object: then NULL. */
+json_t *json_try_object(struct arena *arena, struct bytes text);
+
 /* Compact text that lives in the arena. */
 const char *json_text(struct arena *arena, const json_t *json);
 

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <strings.h>
 
+#define MAX_WORD_BYTES 64
+
 bool text_equal(const char *a, const char *b)
 {
     return a && b && strcmp(a, b) == 0;
@@ -34,6 +36,11 @@ bool text_has_only(const char *text, const char *punctuation)
         if (!isalnum((unsigned char)*c) && !strchr(punctuation, *c))
             return false;
     return true;
+}
+
+const char *text_if_word(const char *text)
+{
+    return text && *text && strlen(text) <= MAX_WORD_BYTES && text_has_only(text, ".-_") ? text : NULL;
 }
 
 bool text_has_control(const char *text)

@@ -28,6 +28,9 @@ bool text_is_utf8(const char *text);
 /* Whether it has nothing but ASCII letters, digits and the given punctuation. */
 bool text_has_only(const char *text, const char *punctuation);
 
+/* The text if it is one short word, such as a peer's error code, and so safe to repeat; else NULL. */
+const char *text_if_word(const char *text);
+
 /* Replaces each byte that is not part of a UTF-8 character with '?'. */
 void text_repair_utf8(char *text);
 

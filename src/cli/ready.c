@@ -36,7 +36,7 @@ bool command_ready(struct arena *arena, const struct options *options, struct er
     if (reply.status == 200)
         return true;
 
-    json_auto_t *refusal = json_parse_object(buffer_bytes(reply.error_body), &(struct error){0});
+    const json_t *refusal = json_try_object(arena, buffer_bytes(reply.error_body));
     const char *reason = field_text(field_get(refusal, "error"), "message");
 
     return fail(err, ERR_UNAVAILABLE, "Not ready: %s", reason ? reason : "health_listen is not Serac's");

@@ -1,6 +1,5 @@
 #include "http/client.h"
 
-#include <ctype.h>
 #include <curl/curl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -246,53 +245,4 @@ bool client_send(struct client *client, const struct client_request *request, st
     if (deadline_passed(deadline))
         return fail(err, ERR_OVERLOADED, "no reply came before the deadline");
     return fail(err, ERR_UNAVAILABLE, "the connection failed (%s)", curl_easy_strerror(code));
-}
-
-/* NULL if the URL has no such part. */
-static char *url_part(struct arena *arena, CURLU *url, CURLUPart part)
-{
-    char *text = NULL;
-
-    if (curl_url_get(url, part, &text, CURLU_NO_DEFAULT_PORT) == CURLUE_OK)
-        arena_defer(arena, curl_free, text);
-    return text;
-}
-
-static void release_url(void *url)
-{
-    curl_url_cleanup(url);
-}
-
-bool client_endpoint_parse(struct arena *arena, const char *text, struct client_endpoint *endpoint,
-                           struct error *err)
-{
-    CURLU *url = memory_require(curl_url());
-
-    arena_defer(arena, release_url, url);
-    if (strncasecmp(text, "http://", strlen("http://")) != 0 &&
-        strncasecmp(text, "https://", strlen("https://")) != 0)
-        return fail(err, ERR_BAD_REQUEST, "the URL must begin with http:// or https://");
-    if (strchr(text, '@'))
-        return fail(err, ERR_BAD_REQUEST, "the URL must not hold a user name or a password");
-    if (strpbrk(text, "?#"))
-        return fail(err, ERR_BAD_REQUEST, "the URL must not have a query or a fragment");
-
-    CURLUcode code = curl_url_set(url, CURLUPART_URL, text, 0);
-    if (code != CURLUE_OK)
-        return fail(err, ERR_BAD_REQUEST, "the URL is not valid (%s)", curl_url_strerror(code));
-
-    char *host = memory_require(url_part(arena, url, CURLUPART_HOST));
-    char *path = memory_require(url_part(arena, url, CURLUPART_PATH));
-    const char *port = url_part(arena, url, CURLUPART_PORT);
-    for (char *c = host; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
-    for (size_t length = strlen(path); length > 0 && path[length - 1] == '/'; length--)
-        path[length - 1] = '\0';
-
-    endpoint->scheme = url_part(arena, url, CURLUPART_SCHEME);
-    endpoint->host = host;
-    endpoint->authority = port ? arena_printf(arena, "%s:%s", host, port) : host;
-    endpoint->path = path;
-    endpoint->url = arena_printf(arena, "%s://%s%s", endpoint->scheme, endpoint->authority, path);
-    return true;
 }

@@ -7,6 +7,7 @@
 #include "base/buffer.h"
 #include "base/clock.h"
 #include "base/error.h"
+#include "http/client_endpoint.h"
 
 /* A pool of kept-alive connections, shared by threads. One per peer, so that a slow peer starves no other. */
 struct client;
@@ -51,16 +52,3 @@ const char *client_reply_header(const struct client_reply *reply, const char *na
  */
 MUST_CHECK bool client_send(struct client *client, const struct client_request *request,
                             struct client_reply *reply, struct deadline deadline, struct error *err);
-
-/* An address that an administrator configured. */
-struct client_endpoint {
-    const char *url;       /* the three parts below, without a trailing slash */
-    const char *scheme;    /* "http" or "https" */
-    const char *authority; /* as in a Host header: in lower case, without a default port */
-    const char *path;      /* "" or "/a/b" */
-    const char *host;
-};
-
-/* Refuses, as ERR_BAD_REQUEST, other schemes, user names, queries and fragments. Never repeats `text`. */
-MUST_CHECK bool client_endpoint_parse(struct arena *arena, const char *text, struct client_endpoint *endpoint,
-                                      struct error *err);

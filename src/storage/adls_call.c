@@ -133,13 +133,13 @@ static enum outcome explain_refusal(const struct exchange *exchange, const struc
                                     struct error *err)
 {
     const char *code = client_reply_header(reply, "x-ms-error-code");
-    const char *request_id = plain_word(client_reply_header(reply, "x-ms-request-id"));
+    const char *request_id = text_if_word(client_reply_header(reply, "x-ms-request-id"));
 
     if (!code)
         code = xml_text(xml_parse(exchange->arena, buffer_bytes(reply->error_body)), "Code");
 
     bool may_pass =
-        adls_explain_refusal(exchange->adls, exchange->call, reply->status, plain_word(code), err);
+        adls_explain_refusal(exchange->adls, exchange->call, reply->status, text_if_word(code), err);
     if (request_id)
         error_set_detail(err, "Azure's request id is %s", request_id);
     return may_pass ? MAY_PASS : FAILED;

@@ -75,7 +75,7 @@ static const json_t *fetch_resource(const struct storage *storage, struct arena 
     if (!gcs_call(gcs_of(storage), arena, call, deadline, err))
         return NULL;
 
-    const json_t *resource = quiet_json(arena, call->reply);
+    const json_t *resource = json_try_object(arena, call->reply);
     if (text_equal(field_text(resource, "kind"), kind))
         return resource;
     gcs_fail_malformed(err);

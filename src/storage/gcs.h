@@ -89,15 +89,17 @@ enum outcome gcs_call_once(const struct gcs_storage *gcs, struct arena *arena, s
 MUST_CHECK bool gcs_call(const struct gcs_storage *gcs, struct arena *arena, struct gcs_call *call,
                          struct deadline deadline, struct error *err);
 
-/* Records what a refusal of the call, or of one part of a batch, means and what to check. */
-enum outcome gcs_explain_refusal(const struct gcs_storage *gcs, const struct gcs_call *call, long status,
-                                 struct bytes body, struct error *err);
-
 /* For a reply that makes no sense. Always false. */
 bool gcs_fail_malformed(struct error *err);
 
 /* The path of the object at a location. */
 const char *gcs_object_path(struct arena *arena, const char *file);
+
+/* gcs_refusal.c */
+
+/* Records what a refusal of the call, or of one part of a batch, means and what to check. */
+enum outcome gcs_explain_refusal(const struct gcs_storage *gcs, const struct gcs_call *call, long status,
+                                 struct bytes body, struct error *err);
 
 /* gcs_batch.c */
 

@@ -64,7 +64,7 @@ const struct gcs_key *gcs_key_read(struct arena *arena, const json_t *file, stru
     struct gcs_key *key = arena_alloc(arena, sizeof *key);
 
     if (json_is_string(file) && json_string_length(file) <= MAX_FILE_BYTES)
-        file = quiet_json(scratch, bytes_of(json_string_value(file)));
+        file = json_try_object(scratch, bytes_of(json_string_value(file)));
     return read_key(arena, file, key, err) ? key : NULL;
 }
 

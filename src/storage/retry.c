@@ -2,11 +2,8 @@
 
 #include <string.h>
 
-#include "base/json.h"
-
 #define MAX_ATTEMPTS 4
 #define FIRST_BACK_OFF_MS 100
-#define MAX_WORD_BYTES 64
 
 bool retry(retry_attempt *attempt, void *context, struct deadline deadline, struct error *err)
 {
@@ -53,16 +50,4 @@ enum outcome retry_after_failed_send(bool downloads, bool (*fail_malformed)(stru
     else
         fail_malformed(err);
     return FAILED;
-}
-
-const char *plain_word(const char *text)
-{
-    return text && *text && strlen(text) <= MAX_WORD_BYTES && text_has_only(text, ".-_") ? text : NULL;
-}
-
-json_t *quiet_json(struct arena *arena, struct bytes text)
-{
-    struct error ignored = {0}; /* it would quote the text */
-
-    return arena_json(arena, json_parse_object(text, &ignored));
 }

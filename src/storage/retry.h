@@ -1,7 +1,6 @@
 /* Trying a call to a store again after a passing fault. Only for calls that can safely be repeated. */
 #pragma once
 
-#include "base/buffer.h"
 #include "base/clock.h"
 #include "base/error.h"
 
@@ -23,9 +22,3 @@ enum outcome retry_after_silence(const char *advice, struct error *err);
  * store's. */
 enum outcome retry_after_failed_send(bool downloads, bool (*fail_malformed)(struct error *err),
                                      const char *advice, struct error *err);
-
-/* A peer's text if it is one short word, such as an error code, and so safe to repeat; else NULL. */
-const char *plain_word(const char *text);
-
-/* A JSON object in the arena, or NULL with no error: for text that may hold a secret. */
-json_t *quiet_json(struct arena *arena, struct bytes text);

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "storage/fields.h"
-#include "storage/retry.h"
 #include "storage/s3.h"
 #include "storage/token_call.h"
 
@@ -34,7 +33,7 @@ static bool fetch_document(const struct token_call *call, struct arena *arena, s
                            struct deadline deadline, struct error *err)
 {
     const json_t *document = token_call_json(call, arena, deadline, err);
-    const char *code = plain_word(field_text(document, "Code"));
+    const char *code = text_if_word(field_text(document, "Code"));
     struct s3_keys keys = {{field_text(document, "AccessKeyId"), field_text(document, "SecretAccessKey")},
                            field_text(document, "Token")};
 

@@ -1,7 +1,6 @@
 /* What the error codes of S3 and STS mean for the caller, and what an administrator should check. */
 #include <string.h>
 
-#include "storage/retry.h"
 #include "storage/s3.h"
 
 #define CHECK_KEY "the store does not know the key; check 'access-key-id'"
@@ -123,8 +122,8 @@ static const char *repeatable(const struct xml *refusal, const char *name, const
 bool s3_explain_refusal(const struct s3_storage *s3, const struct s3_keys *keys, const struct s3_call *call,
                         long status, const struct xml *refusal, struct error *err)
 {
-    const char *code = plain_word(xml_text(refusal, "Code"));
-    const char *region = plain_word(repeatable(refusal, "Region", keys));
+    const char *code = text_if_word(xml_text(refusal, "Code"));
+    const char *region = text_if_word(repeatable(refusal, "Region", keys));
     const char *message = repeatable(refusal, "Message", keys);
     const char *key = status / 100 == 2 ? repeatable(refusal, "Key", keys) : NULL;
     struct meaning meaning = meaning_of(s3, call, status, code);

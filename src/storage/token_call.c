@@ -24,7 +24,7 @@ struct refusal {
 /* In the shape of OAuth, of Google's APIs or of AWS. */
 static struct refusal read_refusal(struct arena *arena, struct bytes body)
 {
-    const json_t *json = quiet_json(arena, body);
+    const json_t *json = json_try_object(arena, body);
     const json_t *nested = field_get(json, "error");
 
     if (json_is_object(nested))
@@ -46,7 +46,7 @@ static enum outcome explain_refusal(const struct token_call *call, long status, 
 {
     ARENA_AUTO *arena = arena_new();
     struct refusal refusal = read_refusal(arena, body);
-    const char *code = is_safe_to_repeat(call, refusal.code) ? plain_word(refusal.code) : NULL;
+    const char *code = is_safe_to_repeat(call, refusal.code) ? text_if_word(refusal.code) : NULL;
     bool throttled = status == 429 || text_equal(code, "Throttling");
 
     error_set(err, throttled ? ERR_OVERLOADED : ERR_UNAVAILABLE, "%s answered %s: %s", call->peer,
@@ -95,7 +95,7 @@ json_t *token_call_json(const struct token_call *call, struct arena *arena, stru
                         struct error *err)
 {
     const char *text = token_call_text(call, arena, deadline, err);
-    json_t *reply = text ? quiet_json(arena, bytes_of(text)) : NULL;
+    json_t *reply = text ? json_try_object(arena, bytes_of(text)) : NULL;
 
     if (text && !reply)
         token_call_fail_malformed(call, err);

@@ -125,7 +125,6 @@ static enum webhdfs_verdict ask_name_node(struct exchange *exchange, const struc
     struct client_request request = {
         .url = name_node_url(exchange, node), .headers = &authorization, .header_count = call->with_ticket};
     struct client_reply reply = {.body = &body, .header_arena = moves_data(call) ? exchange->arena : NULL};
-    struct error ignored = {0};
 
     if (call->with_ticket) {
         enum outcome signed_in = webhdfs_negotiate(exchange->hdfs, exchange->arena, node->host,
@@ -145,7 +144,7 @@ static enum webhdfs_verdict ask_name_node(struct exchange *exchange, const struc
         return accept_redirect(exchange, node, client_reply_header(&reply, "Location"), err)
                    ? WEBHDFS_ACCEPTED
                    : WEBHDFS_REFUSED;
-    call->result = arena_json(exchange->arena, json_parse_object(buffer_bytes(&body), &ignored));
+    call->result = json_try_object(exchange->arena, buffer_bytes(&body));
     return call->result ? WEBHDFS_ACCEPTED : refuse_malformed(err);
 }
 

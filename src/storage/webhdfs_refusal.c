@@ -89,10 +89,9 @@ static enum webhdfs_verdict explain_status(long status, struct error *err)
 enum webhdfs_verdict webhdfs_explain_refusal(long status, struct bytes body, const char *secret,
                                              struct error *err)
 {
-    struct error ignored = {0};
-    json_auto_t *document = json_parse_object(body, &ignored);
-    const json_t *remote = field_get(document, "RemoteException");
-    const char *exception = plain_word(field_text(remote, "exception"));
+    ARENA_AUTO *arena = arena_new();
+    const json_t *remote = field_get(json_try_object(arena, body), "RemoteException");
+    const char *exception = text_if_word(field_text(remote, "exception"));
     const char *message = field_text(remote, "message");
     const struct refusal *known = find_refusal(exception, message);
 

@@ -2,7 +2,7 @@
  * The replies of Cloud Storage, with those to batches, and of Google's metadata server, IAM and STS.
  *
  * seeds: test_storage_gcs/replies
- * words: src/storage/gcs.c src/storage/gcs_{batch,call,identity}.c src/storage/token_call.c
+ * words: src/storage/gcs.c src/storage/gcs_{batch,call,identity,refusal}.c src/storage/token_call.c
  */
 #include "stores.h"
 

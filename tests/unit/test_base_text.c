@@ -117,7 +117,17 @@ START_TEST(gzip_comes_back_within_a_limit_and_damage_is_noticed)
     assert_fails(gzip_expand(buffer_bytes(&packed), &plain, ERR), ERR_BAD_REQUEST, "damaged");
 }
 
+START_TEST(only_a_short_word_is_plain)
+{
+    const char *others[] = {NULL, "", "two words", "line\nbreak", "<b>", repeated("a", 65)};
+
+    ck_assert_pstr_eq(text_if_word("KMS.Not_Found-1"), "KMS.Not_Found-1");
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        ck_assert_ptr_null(text_if_word(others[i]));
+}
+
 UNIT_MAIN("text", an_integer_is_the_whole_text_and_in_range, splitting_keeps_empty_parts_and_lists_drop_them,
           percent_encoding_is_undone_once, bad_utf8_is_found_and_repaired,
           a_buffer_holds_exactly_its_limit_and_remembers_an_overflow, a_json_string_is_escaped,
-          base64_reads_both_alphabets, gzip_comes_back_within_a_limit_and_damage_is_noticed)
+          base64_reads_both_alphabets, gzip_comes_back_within_a_limit_and_damage_is_noticed,
+          only_a_short_word_is_plain)

@@ -45,15 +45,5 @@ START_TEST(silence_gets_advice_and_only_a_network_fault_may_pass)
     assert_fails(false, ERR_OVERLOADED, "late; check it");
 }
 
-START_TEST(only_a_short_word_is_plain)
-{
-    const char *others[] = {NULL, "", "two words", "line\nbreak", "<b>", repeated("a", 65)};
-
-    ck_assert_pstr_eq(plain_word("KMS.Not_Found-1"), "KMS.Not_Found-1");
-    for (size_t i = 0; i < COUNT_OF(others); i++)
-        ck_assert_ptr_null(plain_word(others[i]));
-}
-
 UNIT_MAIN("retry", a_success_leaves_no_trace_of_earlier_faults, the_last_attempt_gives_the_error,
-          nothing_is_repeated_after_the_deadline, silence_gets_advice_and_only_a_network_fault_may_pass,
-          only_a_short_word_is_plain)
+          nothing_is_repeated_after_the_deadline, silence_gets_advice_and_only_a_network_fault_may_pass)

@@ -79,6 +79,12 @@ void error_set_detail(struct error *err, const char *format, ...)
     va_end(arguments);
 }
 
+void error_copy(struct error *err, const struct error *cause)
+{
+    error_set(err, cause->kind, "%s", cause->message);
+    error_set_detail(err, "%s", cause->detail);
+}
+
 void error_clear(struct error *err)
 {
     err->kind = ERR_NONE;

@@ -50,6 +50,7 @@ struct error {
 void error_set(struct error *err, enum error_kind kind, const char *format, ...) PRINTF_LIKE(3);
 void error_prefix(struct error *err, const char *format, ...) PRINTF_LIKE(2);
 void error_set_detail(struct error *err, const char *format, ...) PRINTF_LIKE(2);
+void error_copy(struct error *err, const struct error *cause);
 void error_clear(struct error *err);
 
 static inline bool error_false(void)
@@ -63,6 +64,9 @@ static inline bool error_false(void)
 
 /* Says where a recorded failure happened: "PREFIX: message". Always false. */
 #define fail_within(err, ...) (error_prefix(err, __VA_ARGS__), error_false())
+
+/* Passes on a failure that was recorded apart, with its detail. Always false. */
+#define fail_as(err, cause) (error_copy(err, cause), error_false())
 
 unsigned error_status(enum error_kind kind);
 const char *error_type(enum error_kind kind);

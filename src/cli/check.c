@@ -92,7 +92,7 @@ static bool check_issuers(const struct settings *settings, struct error *err)
 {
     for (size_t i = 0; i < settings->issuer_names.count; i++) {
         ARENA_AUTO *arena = arena_new();
-        struct provider provider = {&settings->issuers[i], client_new(1)};
+        struct provider provider = {&settings->issuers[i], client_in(arena, 1)};
         struct error fault = {0};
         json_t *keys = provider_fetch_keys(&provider, arena, deadline_in_ms(ISSUER_MS), &fault);
 
@@ -100,7 +100,6 @@ static bool check_issuers(const struct settings *settings, struct error *err)
             !provider_review_token(&provider, "none", deadline_in_ms(ISSUER_MS), &fault) &&
             fault.kind == ERR_UNAUTHENTICATED)
             error_clear(&fault);
-        client_free(provider.client);
         if (fault.kind) {
             printf("FAILED issuer %s: %s: %s\n", provider.settings->name, fault.message, fault.detail);
             error_set(err, ERR_UNAVAILABLE, "An issuer failed");

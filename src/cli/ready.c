@@ -24,14 +24,11 @@ bool command_ready(struct arena *arena, const struct options *options, struct er
     if (!settings_load(arena, options->config, &settings, err))
         return false;
 
-    struct client *client = client_new(1);
     struct client_request request = {
         .method = "GET",
         .url = arena_printf(arena, "http://%s/readyz", reachable(arena, settings.health_listen))};
-    bool answered = client_send(client, &request, &reply, deadline_in_ms(PROBE_MS), err);
 
-    client_free(client);
-    if (!answered)
+    if (!client_send(client_in(arena, 1), &request, &reply, deadline_in_ms(PROBE_MS), err))
         return fail_within(err, "Not ready: no answer at %s", request.url);
     if (reply.status == 200)
         return true;

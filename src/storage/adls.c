@@ -7,8 +7,6 @@
 #include "base/json.h"
 #include "storage/fan_out.h"
 
-#define MAX_REQUESTS 64
-
 /* Removing directories is a courtesy, which must not hold up a probe or outlast a job's lease. */
 #define DIRECTORY_CHECK_MS 2000
 #define DIRECTORY_REMOVAL_MS 10000
@@ -29,7 +27,7 @@ static bool adls_configure(struct storage *storage, struct strings roots, const 
     for (size_t i = 0; i < roots.count; i++)
         if (!adls_check_location(storage, roots.items[i], err))
             return false;
-    adls->client = client_in(storage->arena, MAX_REQUESTS);
+    adls->client = client_in(storage->arena, STORAGE_MAX_CALLS);
     return true;
 }
 
@@ -148,11 +146,8 @@ static bool adls_list(const struct storage *storage, struct arena *arena, const 
 {
     struct listing listing = {page, .marker = cursor};
 
-    /* A page can be empty, or hold only directories, and still have a next: it must not pass for no files. */
-    do {
-        if (!list_once(storage, arena, directory, limit, &listing, deadline, err))
-            return false;
-    } while (page->files.count == 0 && listing.marker);
+    if (!list_once(storage, arena, directory, limit, &listing, deadline, err))
+        return false;
     page->cursor = listing.marker;
     return true;
 }
@@ -160,13 +155,10 @@ static bool adls_list(const struct storage *storage, struct arena *arena, const 
 static bool delete_file(const void *storage, const char *file, struct deadline deadline, struct error *err)
 {
     struct adls_call call = {.method = "DELETE", .status = 202};
+    struct error cause = {0};
 
-    if (call_blob(storage, file, &call, deadline, err))
-        return true;
-    if (err->kind != ERR_NOT_FOUND)
-        return fail_within(err, "%.400s", file);
-    error_clear(err);
-    return true;
+    return call_blob(storage, file, &call, deadline, &cause) || forgive_missing(&cause, err) ||
+           fail_within(err, "%.400s", file);
 }
 
 /* One call for each: that works with every kind of account and of credential, which Blob Batch does not. */

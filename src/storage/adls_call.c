@@ -12,7 +12,6 @@
 
 /* A thousand names of 1,024 characters, percent-encoded, fit with their properties. */
 #define MAX_RESULT_BYTES ((size_t)16 << 20)
-#define MAX_REFUSAL_BYTES ((size_t)64 << 10)
 
 struct exchange {
     const struct adls_storage *adls;
@@ -150,7 +149,7 @@ static enum outcome attempt(void *context, struct deadline deadline, struct erro
     const struct exchange *exchange = context;
     struct adls_call *call = exchange->call;
     BUFFER_AUTO body = {.limit = MAX_RESULT_BYTES};
-    BUFFER_AUTO error_body = {.limit = MAX_REFUSAL_BYTES};
+    BUFFER_AUTO error_body = {.limit = STORAGE_MAX_REFUSAL_BYTES};
     struct client_reply reply = {.body = call->download ? call->download : &body,
                                  .error_body = &error_body,
                                  .header_arena = exchange->arena};

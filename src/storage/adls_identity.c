@@ -147,10 +147,7 @@ static bool read_variable(struct arena *arena, const char *name, const char **va
 static bool read_address_variable(struct arena *arena, const char *name, struct client_endpoint *endpoint,
                                   struct error *err)
 {
-    const char *text = storage_variable(arena, name);
-
-    return !text || client_endpoint_parse(arena, text, endpoint, err) ||
-           fail_within(err, "the server's %s", name);
+    return storage_server_endpoint(arena, name, storage_variable(arena, name), endpoint, err);
 }
 
 static bool is_in_cloud_of(const struct adls_storage *adls, const struct client_endpoint *authority)

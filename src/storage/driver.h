@@ -4,6 +4,11 @@
 #include "storage/page.h"
 #include "storage/signing.h"
 
+/* At once, to one warehouse's store. */
+#define STORAGE_MAX_CALLS 64
+
+#define STORAGE_MAX_REFUSAL_BYTES ((size_t)64 << 10)
+
 /* The first member of each driver's own struct. */
 struct storage {
     const struct storage_driver *driver;
@@ -27,6 +32,7 @@ struct storage_driver {
     const char *scheme;
     size_t size;                      /* of the driver's own struct */
     const char *const *secret_fields; /* ends with NULL; may be NULL */
+    bool ends_pages_early;            /* to keep a deadline, so a page without files goes to the caller */
     bool (*configure)(struct storage *storage, struct strings roots, const json_t *settings,
                       const struct storage_policy *policy, struct error *err);
     bool (*check_location)(const struct storage *storage, const char *directory, struct error *err);
@@ -65,6 +71,12 @@ struct storage_driver {
     const struct storage *(*as_holder)(const struct storage *storage, struct arena *arena,
                                        const struct storage_credential *credential);
 };
+
+/* True if the failure in `cause` is only that something is missing; else passes it on. */
+static inline bool forgive_missing(const struct error *cause, struct error *err)
+{
+    return cause->kind == ERR_NOT_FOUND || fail_as(err, cause);
+}
 
 extern const struct storage_driver file_driver;
 extern const struct storage_driver s3_driver;

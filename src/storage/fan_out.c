@@ -4,7 +4,7 @@
 #include <sys/param.h>
 #include <sys/resource.h>
 
-/* A quarter of a store's connections, so that a purge leaves room for commits. */
+/* A quarter of STORAGE_MAX_CALLS, so that a purge leaves room for commits. */
 #define MAX_THREADS 16
 
 /* With fewer, a thread and its new connection cost more than they save. */
@@ -59,10 +59,7 @@ bool fan_out_numbered(fan_out_step *step, void *context, size_t count, size_t th
     take_steps(&work);
     for (size_t i = 0; i < started; i++)
         pthread_join(helpers[i], NULL);
-    if (!work.failed)
-        return true;
-    error_set_detail(err, "%s", work.failure.detail);
-    return fail(err, work.failure.kind, "%s", work.failure.message);
+    return !work.failed || fail_as(err, &work.failure);
 }
 
 static bool call_for_item(void *context, size_t index, struct error *err)

@@ -104,3 +104,10 @@ const char *storage_variable(struct arena *arena, const char *name)
 
     return value && *value ? arena_strdup(arena, value) : NULL;
 }
+
+bool storage_server_endpoint(struct arena *arena, const char *name, const char *text,
+                             struct client_endpoint *endpoint, struct error *err)
+{
+    return !text || client_endpoint_parse(arena, text, endpoint, err) ||
+           fail_within(err, "the server's %s", name);
+}

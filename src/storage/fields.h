@@ -24,3 +24,7 @@ MUST_CHECK bool storage_field_lifetimes(const json_t *settings, int64_t *lifetim
 
 /* One of the platform's environment variables; NULL if it is unset or empty. */
 const char *storage_variable(struct arena *arena, const char *name);
+
+/* An address from the server's own setting or variable of that name. NULL text leaves `endpoint` alone. */
+MUST_CHECK bool storage_server_endpoint(struct arena *arena, const char *name, const char *text,
+                                        struct client_endpoint *endpoint, struct error *err);

@@ -150,12 +150,6 @@ static bool check_deadline(struct deadline deadline, struct error *err)
     return !deadline_passed(deadline) || fail(err, ERR_OVERLOADED, "the deadline passed");
 }
 
-/* True if the failure in `cause` is only that something is missing; else passes it on. */
-static bool forgive_missing(const struct error *cause, struct error *err)
-{
-    return cause->kind == ERR_NOT_FOUND || fail(err, cause->kind, "%s", cause->message);
-}
-
 static bool check_names(const char *location, struct error *err)
 {
     for (const char *slash = path_of(location); *slash; slash = strchrnul(slash + 1, '/'))

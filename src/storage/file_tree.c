@@ -83,14 +83,9 @@ static void batch_release(struct batch *batch)
     free(batch->names);
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
 static void batch_settle(struct batch *batch)
 {
-    qsort(batch->names, batch->count, sizeof *batch->names, compare_names);
+    strings_sort((struct strings){(const char **)batch->names, batch->count});
     batch->partial |= batch->count > BATCH_NAMES;
     batch_cut(batch, BATCH_NAMES);
 }

@@ -6,7 +6,6 @@
 #include "base/json.h"
 #include "base/location.h"
 
-#define MAX_REQUESTS 64
 #define MAX_NAME_BYTES 1024
 #define RESERVED_PREFIX ".well-known/acme-challenge/"
 
@@ -49,7 +48,7 @@ static bool gcs_configure(struct storage *storage, struct strings roots, const j
     for (size_t i = 0; i < roots.count; i++)
         if (!gcs_check_location(storage, roots.items[i], err))
             return false;
-    gcs->client = client_in(storage->arena, MAX_REQUESTS);
+    gcs->client = client_in(storage->arena, STORAGE_MAX_CALLS);
     return true;
 }
 
@@ -129,9 +128,9 @@ static bool read_listing(const json_t *listing, struct arena *arena, const char 
     return token || !field_get(listing, "nextPageToken");
 }
 
-static bool list_once(const struct storage *storage, struct arena *arena, const char *directory,
-                      const char *cursor, size_t limit, struct storage_page *page, struct deadline deadline,
-                      struct error *err)
+static bool gcs_list(const struct storage *storage, struct arena *arena, const char *directory,
+                     const char *cursor, size_t limit, struct storage_page *page, struct deadline deadline,
+                     struct error *err)
 {
     ARENA_AUTO *scratch = arena_new();
     struct location_parts parts = location_split(scratch, directory);
@@ -152,19 +151,6 @@ static bool list_once(const struct storage *storage, struct arena *arena, const 
     return listing && ((read_listing(listing, arena, parts.bucket, prefix, limit, page) &&
                         !text_equal(page->cursor, cursor)) ||
                        gcs_fail_malformed(err));
-}
-
-static bool gcs_list(const struct storage *storage, struct arena *arena, const char *directory,
-                     const char *cursor, size_t limit, struct storage_page *page, struct deadline deadline,
-                     struct error *err)
-{
-    /* A page can be empty and yet have a cursor, which must not pass for no files. */
-    do {
-        if (!list_once(storage, arena, directory, cursor, limit, page, deadline, err))
-            return false;
-        cursor = page->cursor;
-    } while (page->files.count == 0 && cursor);
-    return true;
 }
 
 static bool gcs_delete(const struct storage *storage, struct strings files, struct deadline deadline,

@@ -4,7 +4,6 @@
 
 /* A thousand names of 1,024 bytes fit, even with every byte escaped. */
 #define MAX_REPLY_BYTES ((size_t)8 << 20)
-#define MAX_REFUSAL_BYTES ((size_t)64 << 10)
 
 struct exchange {
     const struct gcs_storage *gcs;
@@ -39,7 +38,7 @@ enum outcome gcs_call_once(const struct gcs_storage *gcs, struct arena *arena, s
         .ca_pem = gcs->ca_pem,
     };
     struct buffer *body = buffer_in(arena);
-    BUFFER_AUTO error_body = {.limit = MAX_REFUSAL_BYTES};
+    BUFFER_AUTO error_body = {.limit = STORAGE_MAX_REFUSAL_BYTES};
     struct client_reply reply = {call->download ? call->download : body, &error_body, .header_arena = arena};
 
     body->limit = MAX_REPLY_BYTES;

@@ -89,8 +89,9 @@ static bool check_trusted(struct arena *arena, const struct settings *server, co
     for (size_t i = 0; i < server->gcp_trusted_endpoints.count; i++) {
         struct client_endpoint trusted;
 
-        if (!client_endpoint_parse(arena, server->gcp_trusted_endpoints.items[i], &trusted, err))
-            return fail_within(err, "the server's gcp_trusted_endpoints");
+        if (!storage_server_endpoint(arena, "gcp_trusted_endpoints", server->gcp_trusted_endpoints.items[i],
+                                     &trusted, err))
+            return false;
         if (text_equal(url, trusted.url))
             return true;
     }
@@ -108,8 +109,8 @@ static bool use_workload_identity(struct gcs_storage *gcs, const json_t *setting
         return fail(err, ERR_BAD_REQUEST, "it takes no 'service-account-key' or 'ca-certificate'");
     if (!server || !server->gcp_metadata_url)
         return fail(err, ERR_BAD_REQUEST, "the server has no gcp_metadata_url setting");
-    if (!client_endpoint_parse(arena, server->gcp_metadata_url, &metadata, err))
-        return fail_within(err, "the server's gcp_metadata_url");
+    if (!storage_server_endpoint(arena, "gcp_metadata_url", server->gcp_metadata_url, &metadata, err))
+        return false;
     gcs_use_identity(gcs, NULL, metadata.url);
     return check_trusted(arena, server, "endpoint", gcs->endpoint.url, GOOGLE_STORAGE, err) &&
            check_trusted(arena, server, "sts-endpoint", gcs->sts_endpoint.url, GOOGLE_STS, err) &&

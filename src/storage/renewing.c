@@ -105,10 +105,8 @@ bool renewing_get(struct renewing *renewing, struct arena *arena, struct renewab
         if (!deadline_wait(deadline, &renewing->fetch_ended, &renewing->mutex))
             return fail(err, ERR_OVERLOADED, "Serac's own credential did not arrive in time");
 
-    if (!is_usable(renewing) && renewing->failure.kind != ERR_NONE) {
-        error_set_detail(err, "%s", renewing->failure.detail);
-        return fail(err, renewing->failure.kind, "%s", renewing->failure.message);
-    }
+    if (!is_usable(renewing) && renewing->failure.kind != ERR_NONE)
+        return fail_as(err, &renewing->failure);
     current->value = arena_json(arena, memory_require(json_deep_copy(renewing->kept.value)));
     current->expires_at_ms = renewing->kept.expires_at_ms;
     return true;

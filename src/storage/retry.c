@@ -18,8 +18,7 @@ bool retry(retry_attempt *attempt, void *context, struct deadline deadline, stru
             if (!deadline_passed(deadline))
                 continue;
         }
-        error_set_detail(err, "%s", cause.detail);
-        return fail(err, cause.kind, "%s", cause.message);
+        return fail_as(err, &cause);
     }
 }
 

@@ -10,7 +10,6 @@
 #include "base/location.h"
 #include "storage/s3_sign.h"
 
-#define MAX_REQUESTS 64
 #define MAX_KEY_BYTES 1024
 
 static bool s3_can_confine(const struct storage *storage, struct strings directories, struct error *err)
@@ -41,7 +40,7 @@ static bool s3_configure(struct storage *storage, struct strings roots, const js
     for (size_t i = 0; i < roots.count; i++)
         if (!s3_check_location(storage, roots.items[i], err))
             return false;
-    s3->client = client_in(storage->arena, MAX_REQUESTS);
+    s3->client = client_in(storage->arena, STORAGE_MAX_CALLS);
     return true;
 }
 
@@ -108,9 +107,9 @@ static bool read_listing(const struct s3_call *call, struct arena *arena, const 
     return page->cursor || text_equal(truncated, "false");
 }
 
-static bool list_once(const struct storage *storage, struct arena *arena, const char *directory,
-                      const char *cursor, size_t limit, struct storage_page *page, struct deadline deadline,
-                      struct error *err)
+static bool s3_list(const struct storage *storage, struct arena *arena, const char *directory,
+                    const char *cursor, size_t limit, struct storage_page *page, struct deadline deadline,
+                    struct error *err)
 {
     ARENA_AUTO *scratch = arena_new();
     struct location_parts parts = location_split(scratch, directory);
@@ -133,19 +132,6 @@ static bool list_once(const struct storage *storage, struct arena *arena, const 
         return false;
     return (read_listing(&call, arena, prefix, limit, page) && !text_equal(page->cursor, cursor)) ||
            s3_fail_malformed(&call, err);
-}
-
-static bool s3_list(const struct storage *storage, struct arena *arena, const char *directory,
-                    const char *cursor, size_t limit, struct storage_page *page, struct deadline deadline,
-                    struct error *err)
-{
-    /* A versioned bucket can answer with an empty page and a cursor, which must not pass for no files. */
-    do {
-        if (!list_once(storage, arena, directory, cursor, limit, page, deadline, err))
-            return false;
-        cursor = page->cursor;
-    } while (page->files.count == 0 && cursor);
-    return true;
 }
 
 /* The checksum that S3 demands of a batch delete. NULL where OpenSSL has no MD5. */

@@ -10,7 +10,6 @@
 
 /* A thousand keys of 1,024 bytes, each percent-encoded, fit twice. */
 #define MAX_RESULT_BYTES ((size_t)8 << 20)
-#define MAX_REFUSAL_BYTES ((size_t)64 << 10)
 
 /* What stays the same between attempts. */
 struct target {
@@ -139,7 +138,7 @@ static enum outcome attempt(void *context, struct deadline deadline, struct erro
         return FAILED;
 
     BUFFER_AUTO body = {.limit = MAX_RESULT_BYTES};
-    BUFFER_AUTO error_body = {.limit = MAX_REFUSAL_BYTES};
+    BUFFER_AUTO error_body = {.limit = STORAGE_MAX_REFUSAL_BYTES};
     struct client_request request = signed_request(exchange, &keys);
     struct client_reply reply = {.body = call->download ? call->download : &body, .error_body = &error_body};
 

@@ -140,20 +140,12 @@ static bool fail_unset(const char *what, struct error *err)
     return fail(err, ERR_BAD_REQUEST, "the server has no %s", what);
 }
 
-static bool parse_address(struct arena *arena, const char *name, const char *text,
-                          struct client_endpoint *endpoint, struct error *err)
-{
-    return client_endpoint_parse(arena, text, endpoint, err) || fail_within(err, "the server's %s", name);
-}
-
 /* The address that the platform gives for a service, as AWS's SDKs read it. Without one, `endpoint` stays. */
 static bool read_platform_address(struct arena *arena, const char *name, struct client_endpoint *endpoint,
                                   struct error *err)
 {
     name = storage_variable(arena, name) ? name : "AWS_ENDPOINT_URL";
-
-    const char *address = storage_variable(arena, name);
-    return !address || parse_address(arena, name, address, endpoint, err);
+    return storage_server_endpoint(arena, name, storage_variable(arena, name), endpoint, err);
 }
 
 /* The warehouse's `sts-endpoint` plays no part: the platform's token goes only where the platform says. */
@@ -204,8 +196,8 @@ static bool find_container(const struct s3_storage *s3, const struct settings *s
     if (!source->url)
         return fail_unset("AWS_CONTAINER_CREDENTIALS_FULL_URI or AWS_CONTAINER_CREDENTIALS_RELATIVE_URI",
                           err);
-    if (!parse_address(arena, name, arena_strndup(arena, source->url, strcspn(source->url, "?")), &agent,
-                       err))
+    if (!storage_server_endpoint(arena, name, arena_strndup(arena, source->url, strcspn(source->url, "?")),
+                                 &agent, err))
         return false;
     return text_equal(agent.scheme, "https") || is_container_agent(agent.host) ||
            fail(err, ERR_BAD_REQUEST, "the server's %s must use HTTPS, loopback, or the agent of ECS or EKS",
@@ -219,7 +211,7 @@ static bool find_instance(const struct s3_storage *s3, const struct settings *se
 
     if (!server->aws_metadata_url)
         return fail_unset("aws_metadata_url setting", err);
-    if (!parse_address(s3->base.arena, "aws_metadata_url", server->aws_metadata_url, &service, err))
+    if (!storage_server_endpoint(s3->base.arena, "aws_metadata_url", server->aws_metadata_url, &service, err))
         return false;
     source->url = service.url;
     return true;

@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "base/digest.h"
+#include "base/text.h"
 
 #define ALGORITHM "AWS4-HMAC-SHA256"
 #define DATE_LENGTH 8
@@ -55,19 +56,16 @@ const char *sigv4_query(struct arena *arena, const struct sigv4_parameter *param
 /* The name in lower case, and the value trimmed, with each run of blanks as one space. */
 static struct sigv4_parameter canonical_header(struct arena *arena, struct client_header header)
 {
-    char *name = arena_strdup(arena, header.name);
     char *value = arena_alloc(arena, strlen(header.value) + 1);
     size_t length = 0;
 
-    for (char *c = name; *c; c++)
-        *c = (char)tolower((unsigned char)*c);
     for (const char *c = header.value; *c; c++) {
         if (!isblank((unsigned char)*c))
             value[length++] = *c;
         else if (length > 0 && c[1] && !isblank((unsigned char)c[1]))
             value[length++] = ' ';
     }
-    return (struct sigv4_parameter){name, value};
+    return (struct sigv4_parameter){text_lower(arena, header.name), value};
 }
 
 /* Also writes the names of the signed headers. */

@@ -149,6 +149,19 @@ bool storage_confirm(const struct storage *storage, const char *file, struct err
            (storage->driver->confirm(storage, file, err) || fail_within(err, "Cannot read %.400s", file));
 }
 
+/* A store can answer with no files and a cursor, which must not pass for an empty directory. */
+static bool fill_page(const struct storage *storage, struct arena *arena, const char *directory,
+                      const char *cursor, size_t limit, struct storage_page *page, struct deadline deadline,
+                      struct error *err)
+{
+    do {
+        if (!storage->driver->list(storage, arena, directory, cursor, limit, page, deadline, err))
+            return false;
+        cursor = page->cursor;
+    } while (page->files.count == 0 && cursor && !storage->driver->ends_pages_early);
+    return true;
+}
+
 bool storage_list(const struct storage *storage, struct arena *arena, const char *directory,
                   const char *cursor, size_t limit, struct storage_page *page, struct deadline deadline,
                   struct error *err)
@@ -159,8 +172,7 @@ bool storage_list(const struct storage *storage, struct arena *arena, const char
     *page = page_with_room(arena, limit);
     return check_scheme(storage, directory, err) &&
            (count_call(storage, "list", started_us,
-                       storage->driver->list(storage, arena, directory, cursor, limit, page, deadline, err),
-                       err) ||
+                       fill_page(storage, arena, directory, cursor, limit, page, deadline, err), err) ||
             fail_within(err, "Cannot list %.400s", directory));
 }
 

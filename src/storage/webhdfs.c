@@ -7,8 +7,6 @@
 #include "base/location.h"
 #include "storage/fan_out.h"
 
-#define MAX_CALLS_AT_ONCE 64
-
 /* The default of dfs.namenode.fs-limits.max-component-length. */
 #define MAX_NAME_BYTES 255
 
@@ -81,7 +79,7 @@ static bool configure(struct storage *storage, struct strings roots, const json_
     if (!webhdfs_read_settings(hdfs, settings, err))
         return false;
     hdfs->first_to_ask = arena_alloc(arena, sizeof *hdfs->first_to_ask);
-    hdfs->client = client_in(arena, MAX_CALLS_AT_ONCE);
+    hdfs->client = client_in(arena, STORAGE_MAX_CALLS);
     hdfs->token = hdfs->principal ? renewing_in(arena, fetch_token, hdfs) : NULL;
     return true;
 }
@@ -146,6 +144,7 @@ const struct storage_driver webhdfs_driver = {
     .scheme = "hdfs",
     .size = sizeof(struct webhdfs_storage),
     .secret_fields = secret_fields,
+    .ends_pages_early = true,
     .configure = configure,
     .check_location = check_location,
     .read = read_file,

@@ -7,7 +7,6 @@
 
 /* A batch of 1,000 entries, which is the default of dfs.ls.limit, takes a tenth of this at most. */
 #define MAX_RESULT_BYTES ((size_t)8 << 20)
-#define MAX_REFUSAL_BYTES ((size_t)64 << 10)
 
 #define MOST_ELECTION_MS 10000
 #define ELECTION_PAUSE_MS 1000
@@ -52,7 +51,7 @@ static enum webhdfs_verdict send_to(const struct exchange *exchange, struct clie
                                     struct client_reply *reply, const char *advice, struct deadline deadline,
                                     struct error *err)
 {
-    BUFFER_AUTO refusal = {.limit = MAX_REFUSAL_BYTES};
+    BUFFER_AUTO refusal = {.limit = STORAGE_MAX_REFUSAL_BYTES};
 
     request.method = exchange->call->method;
     request.ca_pem = exchange->hdfs->ca_pem;
@@ -152,7 +151,7 @@ static enum webhdfs_verdict visit_data_node(const struct exchange *exchange, str
                                             struct error *err)
 {
     const struct webhdfs_call *call = exchange->call;
-    BUFFER_AUTO unused = {.limit = MAX_REFUSAL_BYTES};
+    BUFFER_AUTO unused = {.limit = STORAGE_MAX_REFUSAL_BYTES};
     struct client_header type = {"Content-Type", "application/octet-stream"};
     struct client_request request = {.url = exchange->data_node_url,
                                      .headers = &type,

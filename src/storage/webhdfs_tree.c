@@ -51,11 +51,8 @@ static bool fetch_batch(struct reader *reader, struct deadline deadline, struct 
     *reader = (struct reader){reader->hdfs, reader->path, .arena = arena_new(), .is_last = true};
 
     struct webhdfs_call call = {"GET", "LISTSTATUS_BATCH", reader->path, buffer_text(&query)};
-    if (!webhdfs_call(reader->hdfs, reader->arena, &call, deadline, &cause)) {
-        if (cause.kind != ERR_NOT_FOUND)
-            *err = cause;
-        return cause.kind == ERR_NOT_FOUND;
-    }
+    if (!webhdfs_call(reader->hdfs, reader->arena, &call, deadline, &cause))
+        return forgive_missing(&cause, err);
 
     const json_t *listing = field_get(call.result, "DirectoryListing");
     const json_t *remaining = field_get(listing, "remainingEntries");
@@ -180,9 +177,7 @@ bool webhdfs_delete(const struct webhdfs_storage *hdfs, const char *path, struct
 
     if (webhdfs_call(hdfs, arena, &call, deadline, &cause))
         return json_is_boolean(field_get(call.result, "boolean")) || webhdfs_fail_malformed(err);
-    if (cause.kind != ERR_NOT_FOUND)
-        *err = cause;
-    return cause.kind == ERR_NOT_FOUND;
+    return forgive_missing(&cause, err);
 }
 
 struct tidying {

@@ -58,8 +58,7 @@ static inline bool error_false(void)
     return false;
 }
 
-/* Records the first failure. Always false, so write `return fail(...)`. A macro, so that analysers see that.
- */
+/* Records the first failure. Always false, which a macro lets analysers see: write `return fail(...)`. */
 #define fail(err, kind, ...) (error_set(err, kind, __VA_ARGS__), error_false())
 
 /* Says where a recorded failure happened: "PREFIX: message". Always false. */

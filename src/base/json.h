@@ -57,8 +57,7 @@ MUST_CHECK bool field_array(const json_t *object, const char *name, json_t **val
 MUST_CHECK bool field_string_array(const json_t *object, const char *name, json_t **value, struct error *err);
 MUST_CHECK bool field_string_map(const json_t *object, const char *name, json_t **value, struct error *err);
 
-/* Makes any reader above optional: `field_optional(field_int32, object, "id", &id, err)` leaves an absent id
- * alone. */
+/* Any reader above, leaving an absent value alone: `field_optional(field_int32, object, "id", &id, err)`. */
 #define field_optional(reader, object, name, value, err)                                                     \
     (!field_get(object, name) || reader(object, name, value, err))
 

@@ -38,8 +38,7 @@ enum metric {
     METRIC_COUNT,
 };
 
-/* In the order of the metric's label names. Always text from the program, never a user's: that bounds them.
- */
+/* In the order of the metric's label names. Never a user's text, so that the series stay few. */
 struct labels {
     const char *values[3];
 };

@@ -12,12 +12,13 @@ struct uuid {
 };
 
 void random_fill(void *bytes, size_t length);
-struct uuid uuid_random(void);
 
 /* 256 bits, in characters that are safe in a URL. */
 const char *random_secret(struct arena *arena);
 
-/* The text of a random one. */
+struct uuid uuid_random(void);
+
+/* The text of a random UUID. */
 const char *uuid_new(struct arena *arena);
 
 /* Accepts either letter case. `uuid` may be NULL. */

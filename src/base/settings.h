@@ -49,11 +49,7 @@ struct settings {
     int64_t max_jobs;
     int64_t job_poll_seconds;
     int64_t shutdown_delay_seconds;
-    int64_t memory_mb;           /* 0 means no limit */
-    size_t side_cache_bytes;     /* from that: for each cache that has no setting */
-    int64_t max_body_values;     /* from that too */
-    size_t request_memory_bytes; /* and this, for all requests in progress */
-    size_t max_metadata_bytes;   /* and this, for a new metadata file */
+    int64_t memory_mb; /* 0 means no limit */
     const char *setup_file;
     const char *public_url;
     const char *base_path; /* its path, once `serac serve` has parsed it */
@@ -67,6 +63,12 @@ struct settings {
     struct strings gcp_trusted_endpoints;
     struct strings issuer_names;
     struct issuer_settings *issuers; /* one for each name */
+
+    /* Derived from memory_mb. */
+    size_t side_cache_bytes; /* for each cache that has no setting */
+    int64_t max_body_values;
+    size_t request_memory_bytes; /* for all requests in progress */
+    size_t max_metadata_bytes;   /* for a new metadata file */
 };
 
 /* `path` may be NULL. The values live in the arena. */

@@ -56,7 +56,7 @@ static bool check_database(struct catalog *catalog, struct error *err)
            (version.found == 0 || check_warehouses(catalog, err));
 }
 
-/* The database has only those that once passed, and only with the keys that did. */
+/* The database has only the warehouses that once passed, and only with the keys that did. */
 static bool check_declared_warehouse(struct catalog *catalog, const struct setup_step *step)
 {
     ARENA_AUTO *arena = arena_new();

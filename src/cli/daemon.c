@@ -56,8 +56,7 @@ static void tune_process(const struct settings *settings)
         files.rlim_cur = files.rlim_max;
         setrlimit(RLIMIT_NOFILE, &files);
     }
-    /* Each of malloc's arenas keeps its own free memory, and the default is eight for each of the host's
-     * cores. */
+    /* Each of malloc's arenas keeps its own free memory, and the default is eight for each host core. */
     mallopt(M_ARENA_MAX, 4);
     /* Left alone, these grow to 32 and 64 MB, for each arena. */
     if (settings->memory_mb && settings->memory_mb < 4096) {
@@ -83,7 +82,7 @@ static void exit_now(int number UNUSED)
     _exit(0);
 }
 
-/* It can wait for minutes. Nothing is being served yet, and PostgreSQL rolls it back. */
+/* A migration can wait for minutes, so a signal exits: nothing is served yet, and PostgreSQL rolls back. */
 static bool migrate_unless_stopped(const char *database_url, struct schema_version *version,
                                    struct error *err)
 {
@@ -113,7 +112,8 @@ static bool prepare_once(const struct daemon *daemon, struct catalog *catalog, s
             LOG_NUMBER("to", version.latest));
 
     struct call call = call_internal(catalog, arena);
-    return warehouse_reseal_all(&call, err) && (!daemon->prepare || daemon->prepare(daemon, &call, err));
+    return warehouse_reseal_all(&call, err) &&
+           (!daemon->before_setup || daemon->before_setup(daemon, &call, err));
 }
 
 /* False without an error if a signal came first. */
@@ -147,12 +147,12 @@ static void await_end(const struct daemon *daemon, struct error *err)
         error_set(err, ERR_UNAVAILABLE, "PostgreSQL has stopped; see postgres.log in the data directory");
 }
 
-static bool finish(const struct daemon *daemon, struct catalog *catalog, struct error *err)
+static bool run_after_setup(const struct daemon *daemon, struct catalog *catalog, struct error *err)
 {
     ARENA_AUTO *arena = arena_new();
     struct call call = call_internal(catalog, arena);
 
-    return daemon->finish(daemon, &call, err);
+    return daemon->after_setup(daemon, &call, err);
 }
 
 /* Threads still use the catalog. Every change is atomic, so cutting them off loses nothing. */
@@ -207,7 +207,7 @@ bool daemon_run(const struct daemon *daemon, struct error *err)
         health =
             http_server_start(*daemon->health_listener, api_health_application(&api), HEALTH_LIMITS, err);
     if (!err->kind && prepare(daemon, api.catalog, err) && setup_apply(setup, err) &&
-        finish(daemon, api.catalog, err))
+        run_after_setup(daemon, api.catalog, err))
         serve(daemon, &api, server, err);
     if (!setup_stop(setup, deadline_in_ms(THREAD_STOP_MS)))
         abandon_work(err);

@@ -10,10 +10,9 @@ struct daemon {
     struct listener listener;
     const struct listener *health_listener; /* may be NULL */
 
-    /* These run before and after setup_file is applied, and before any request is served. The first may be
-     * NULL. */
-    bool (*prepare)(const struct daemon *daemon, struct call *call, struct error *err);
-    bool (*finish)(const struct daemon *daemon, struct call *call, struct error *err);
+    /* Around the applying of setup_file, so before any request is served. The first may be NULL. */
+    bool (*before_setup)(const struct daemon *daemon, struct call *call, struct error *err);
+    bool (*after_setup)(const struct daemon *daemon, struct call *call, struct error *err);
     void *context;
 };
 

@@ -51,7 +51,7 @@ static bool put_default_warehouse(struct call *call, const struct dev *dev, stru
             warehouse_put(call, &place, definition, &row, err));
 }
 
-static bool prepare(const struct daemon *daemon, struct call *call, struct error *err)
+static bool before_setup(const struct daemon *daemon, struct call *call, struct error *err)
 {
     const struct dev *dev = daemon->context;
 
@@ -64,7 +64,7 @@ static bool prepare(const struct daemon *daemon, struct call *call, struct error
     return true;
 }
 
-static bool finish(const struct daemon *daemon, struct call *call UNUSED, struct error *err UNUSED)
+static bool after_setup(const struct daemon *daemon, struct call *call UNUSED, struct error *err UNUSED)
 {
     print_welcome(((const struct dev *)daemon->context)->data_dir, daemon->listener.port);
     return true;
@@ -108,8 +108,11 @@ bool command_dev(struct arena *arena, const struct options *options, struct erro
     CLEANUP(cluster_stop) struct cluster cluster = {0};
     struct settings settings;
     struct dev dev = {0};
-    struct daemon daemon = {
-        .settings = &settings, .is_dev = true, .prepare = prepare, .finish = finish, .context = &dev};
+    struct daemon daemon = {.settings = &settings,
+                            .is_dev = true,
+                            .before_setup = before_setup,
+                            .after_setup = after_setup,
+                            .context = &dev};
 
     daemon_block_signals();
     if (!settings_load(arena, NULL, &settings, err))

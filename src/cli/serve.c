@@ -48,7 +48,7 @@ bool serve_check_sign_in(struct call *call, bool has_schema, struct error *err)
     return secrets.count || fail(err, ERR_BAD_REQUEST, "Nobody could sign in: set admin_token");
 }
 
-static bool finish(const struct daemon *daemon UNUSED, struct call *call, struct error *err)
+static bool after_setup(const struct daemon *daemon UNUSED, struct call *call, struct error *err)
 {
     return serve_check_sign_in(call, true, err);
 }
@@ -57,7 +57,7 @@ bool command_serve(struct arena *arena, const struct options *options, struct er
 {
     struct settings settings;
     struct listener health;
-    struct daemon daemon = {.settings = &settings, .health_listener = &health, .finish = finish};
+    struct daemon daemon = {.settings = &settings, .health_listener = &health, .after_setup = after_setup};
 
     daemon_block_signals();
     if (!serve_read_settings(arena, options->config, &settings, err))

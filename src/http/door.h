@@ -16,7 +16,7 @@ struct door_rules {
     int idle_ms;     /* until the headers of the next request are complete */
     int transfer_ms; /* for a body or a reply that has fallen behind the least rate */
 
-    /* Takes the socket over, even if it fails. If not, door_enter and door_leave must follow. */
+    /* Takes the socket over, even if it fails. After a success, door_enter and door_leave must follow. */
     bool (*welcome)(void *context, int socket, const struct sockaddr *peer, socklen_t length);
     void *context;
 };

@@ -1,6 +1,5 @@
 #include "http/encoding.h"
 
-#define ZLIB_CONST
 #include <stdlib.h>
 #include <string.h>
 #include <zlib.h>

@@ -23,8 +23,7 @@ struct http_reply {
 
 struct http_request {
     struct arena *arena;
-    struct MHD_Connection
-        *connection; /* NULL for one that Serac makes itself, which has no headers or query */
+    struct MHD_Connection *connection; /* NULL for Serac's own request, which has no headers or query */
     const char *method;
     const char *path; /* not decoded, and without the query */
     struct buffer body;

@@ -201,8 +201,7 @@ static int socket_of(struct MHD_Connection *connection)
     return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
 }
 
-/* Closing with unread input resets the connection, and a client that is still sending would lose the reply.
- */
+/* Closing with unread input resets the connection, and a client still sending would lose the reply. */
 static void linger(struct MHD_Connection *connection)
 {
     struct pollfd client = {.fd = socket_of(connection), .events = POLLIN};

@@ -1,5 +1,4 @@
-/* The API listener's certificate. There is one for the process, because the library's callback has no
- * context. */
+/* The API listener's certificate. One for the process, because the library's callback has no context. */
 #pragma once
 
 #include <gnutls/abstract.h>

@@ -126,8 +126,7 @@ bool adls_fail_malformed(struct error *err)
     return fail(err, ERR_UNAVAILABLE, "the reply is not one of Azure's Blob service; check 'endpoint'");
 }
 
-/* Azure's own words are left out: they can quote a signature. Its request id finds them in the account's log.
- */
+/* Azure's own words are left out: they can quote a signature. The request id finds them in Azure's log. */
 static enum outcome explain_refusal(const struct exchange *exchange, const struct client_reply *reply,
                                     struct error *err)
 {

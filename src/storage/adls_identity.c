@@ -243,8 +243,7 @@ bool adls_read_identity(struct adls_storage *adls, const json_t *settings, const
 {
     const char *name = NULL;
 
-    /* The fields name a key or a service principal well enough. The server's own identity is never assumed.
-     */
+    /* The fields imply a key or a service principal. The server's own identity is never assumed. */
     for (size_t i = 0; i < COUNT_OF(identity_fields) && !name; i++)
         if (field_get(settings, identity_fields[i].name))
             name = identities[identity_fields[i].identity].name;

@@ -7,8 +7,7 @@
 #define MIN_CONTAINER_BYTES 3
 #define MAX_CONTAINER_BYTES 63
 
-/* A hierarchical namespace allows 63 segments with the account and the container; a table's files need two.
- */
+/* A hierarchical namespace allows 63 segments, with account and container. A table's files need two. */
 #define MAX_TABLE_DEPTH 59
 
 static size_t count_characters(const char *text)

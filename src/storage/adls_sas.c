@@ -11,8 +11,7 @@
 /* Azure advises starting this far in the past. */
 #define CLOCK_SKEW_MS ((int64_t)15 * 60 * 1000)
 
-/* The key is renewed at half its life, so each SAS gets its full lifetime even after a long outage of
- * renewals. */
+/* The key is renewed at half its life, so a SAS gets its full lifetime even while renewals fail. */
 #define KEY_LIFETIMES 4
 
 #define READ_PERMISSIONS "rl"

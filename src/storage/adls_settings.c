@@ -80,7 +80,7 @@ bool adls_read_settings(struct adls_storage *adls, const char *root, const json_
 {
     return fields_only(settings, known_fields, err) && read_account(adls, root, err) &&
            read_addresses(adls, settings, err) &&
-           storage_field_authority(adls->base.arena, settings, &adls->ca_pem, err) &&
+           storage_field_ca_certificate(adls->base.arena, settings, &adls->ca_pem, err) &&
            adls_read_identity(adls, settings, server, err) && read_vending(adls, settings, err);
 }
 
@@ -89,8 +89,7 @@ static void set_text(json_t *config, const char *name, const char *text)
     json_object_set_new(config, name, json_string(text));
 }
 
-/* Java takes the address from each location. The others build it from the account's name, for the public
- * cloud. */
+/* Java takes the address from each location. The others assume the account is in the public cloud. */
 json_t *adls_client_config(const struct storage *storage)
 {
     const struct adls_storage *adls = adls_of(storage);

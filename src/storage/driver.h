@@ -53,8 +53,7 @@ struct storage_driver {
     void (*remove_empty_directories)(const struct storage *storage, const char *directory);
     json_t *(*client_config)(const struct storage *storage);
 
-    /* Only for drivers that sign. The second proves that a signature for one file does not reach the other.
-     */
+    /* Only for drivers that sign. The second proves that a signature for `inside` misses `outside`. */
     bool (*sign)(const struct storage *storage, struct arena *arena, const struct storage_scope *scope,
                  const struct request_to_sign *request, struct signature *signature, struct deadline deadline,
                  struct error *err);

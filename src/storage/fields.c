@@ -8,7 +8,7 @@
 #include "base/memory.h"
 
 #define MAX_FIELD_BYTES 2048
-#define MAX_AUTHORITY_BYTES 65536
+#define MAX_CERTIFICATE_BYTES 65536
 
 /* The bounds are those of AWS's STS. */
 #define MIN_LIFETIME_SECONDS 900
@@ -68,7 +68,8 @@ static bool holds_only_certificates(const char *pem)
     return holds;
 }
 
-bool storage_field_authority(struct arena *arena, const json_t *settings, const char **pem, struct error *err)
+bool storage_field_ca_certificate(struct arena *arena, const json_t *settings, const char **pem,
+                                  struct error *err)
 {
     const char *text = NULL;
 
@@ -76,12 +77,12 @@ bool storage_field_authority(struct arena *arena, const json_t *settings, const 
         return false;
     if (!text)
         return true;
-    if (strlen(text) > MAX_AUTHORITY_BYTES || !holds_only_certificates(text))
+    if (strlen(text) > MAX_CERTIFICATE_BYTES || !holds_only_certificates(text))
         return fail(
             err, ERR_BAD_REQUEST,
             "Field 'ca-certificate' must be the text of PEM certificates, with its line breaks, of at "
             "most %d bytes and without a private key",
-            MAX_AUTHORITY_BYTES);
+            MAX_CERTIFICATE_BYTES);
     *pem = arena_strdup(arena, text);
     return true;
 }

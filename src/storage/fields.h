@@ -15,8 +15,8 @@ MUST_CHECK bool storage_field_endpoint(struct arena *arena, const json_t *settin
                                        struct client_endpoint *endpoint, struct error *err);
 
 /* `ca-certificate`: one or more certificates in PEM, for a client_request's `ca_pem`. */
-MUST_CHECK bool storage_field_authority(struct arena *arena, const json_t *settings, const char **pem,
-                                        struct error *err);
+MUST_CHECK bool storage_field_ca_certificate(struct arena *arena, const json_t *settings, const char **pem,
+                                             struct error *err);
 
 /* `credential-lifetime-seconds` and `advertised-lifetime-seconds`, or their defaults. */
 MUST_CHECK bool storage_field_lifetimes(const json_t *settings, int64_t *lifetime_seconds,

@@ -18,8 +18,7 @@
 
 #define BATCH_NAMES ((size_t)STORAGE_PAGE_FILES + 2)
 
-/* The first names of a directory from some name on. It has room for twice as many, so that sorting is rare.
- */
+/* The first names of a directory from some name on. Room for twice as many makes sorting rare. */
 struct batch {
     char **names;
     size_t count;

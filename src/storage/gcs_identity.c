@@ -1,5 +1,4 @@
-/* Serac's own access token: from a key or the metadata server, and then perhaps as another service account.
- */
+/* Serac's own access token: from a key or the metadata server, then perhaps as another service account. */
 #include "base/json.h"
 #include "storage/gcs.h"
 #include "storage/token_call.h"

@@ -45,7 +45,7 @@ static bool read_addresses(struct gcs_storage *gcs, const json_t *settings, stru
     gcs->client_endpoint = text_equal(for_clients.url, GOOGLE_STORAGE) ? NULL : for_clients.url;
     return read_address(arena, settings, "sts-endpoint", GOOGLE_STS, &gcs->sts_endpoint, err) &&
            read_address(arena, settings, "iam-endpoint", GOOGLE_IAM, &gcs->iam_endpoint, err) &&
-           storage_field_authority(arena, settings, &gcs->ca_pem, err);
+           storage_field_ca_certificate(arena, settings, &gcs->ca_pem, err);
 }
 
 static bool read_impersonation(struct gcs_storage *gcs, const json_t *settings, struct error *err)

@@ -1,5 +1,4 @@
-/* Downscoped tokens: Serac's own token, exchanged at Google's STS for one with a Credential Access Boundary.
- */
+/* Downscoped tokens: Serac's own, exchanged at Google's STS for one with a Credential Access Boundary. */
 #include <inttypes.h>
 #include <string.h>
 #include <sys/param.h>

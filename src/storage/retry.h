@@ -18,7 +18,6 @@ MUST_CHECK bool retry(retry_attempt *attempt, void *context, struct deadline dea
 /* After client_send has failed: adds what to check to its account of why no reply came. */
 enum outcome retry_after_silence(const char *advice, struct error *err);
 
-/* The same, where the reply may also have been too large: for the file that it `downloads`, or to be the
- * store's. */
+/* The same, or the reply was too large: for a file if the call `downloads` one, else to be the store's. */
 enum outcome retry_after_failed_send(bool downloads, bool (*fail_malformed)(struct error *err),
                                      const char *advice, struct error *err);

@@ -117,13 +117,12 @@ bool s3_fail_malformed(const struct s3_call *call, struct error *err)
 static enum outcome explain_silence(const struct s3_storage *s3, const struct s3_call *call,
                                     struct error *err)
 {
-    const char *advice = s3->path_style || s3->on_aws ? CHECK_REACH "'endpoint'"
-                                                      : CHECK_REACH
-                             "'endpoint', or set 'path-style-access' to true";
-
     if (!call->bucket)
         return retry_after_failed_send(call->download, fail_not_sts, CHECK_REACH "'sts-endpoint'", err);
-    return retry_after_failed_send(call->download, fail_not_s3, advice, err);
+    if (s3->path_style || s3->on_aws)
+        return retry_after_failed_send(call->download, fail_not_s3, CHECK_REACH "'endpoint'", err);
+    return retry_after_failed_send(call->download, fail_not_s3,
+                                   CHECK_REACH "'endpoint', or set 'path-style-access' to true", err);
 }
 
 static enum outcome attempt(void *context, struct deadline deadline, struct error *err)

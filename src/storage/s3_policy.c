@@ -57,8 +57,7 @@ static bool is_covered(struct strings directories, size_t index)
     return false;
 }
 
-/* Takes over its arguments; `condition` may be NULL. Lists stay lists even with one item: see stored_length.
- */
+/* Takes over its arguments; `condition` may be NULL. Even one item stays a list: see stored_length. */
 static void allow(json_t *statements, json_t *actions, json_t *resources, json_t *condition)
 {
     json_array_append_new(statements,

@@ -55,8 +55,7 @@ const struct xml *s3_find_refusal(const struct xml *document, long status)
     if (document && text_equal(document->name, "Error"))
         return document;
 
-    /* STS wraps its error. A batch delete has one for each key that it kept, and may list missing keys too.
-     */
+    /* STS wraps its error. A batch delete has one for each key it kept, and may list missing ones too. */
     const struct xml *refusal = xml_child(document, "Error");
     while (refusal && status / 100 == 2 && text_equal(xml_text(refusal, "Code"), "NoSuchKey"))
         refusal = xml_next(refusal, "Error");

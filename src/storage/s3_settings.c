@@ -139,7 +139,7 @@ bool s3_read_settings(struct s3_storage *s3, const json_t *settings, const struc
                       struct error *err)
 {
     return fields_only(settings, known_fields, err) && read_addresses(s3, settings, err) &&
-           storage_field_authority(s3->base.arena, settings, &s3->ca_pem, err) &&
+           storage_field_ca_certificate(s3->base.arena, settings, &s3->ca_pem, err) &&
            s3_read_identity(s3, settings, server, err) && read_encryption(s3, settings, err) &&
            read_vending(s3, settings, err);
 }

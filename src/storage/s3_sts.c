@@ -12,8 +12,7 @@
 #define MAX_SESSION_NAME 64
 #define NAME_DIGEST_DIGITS 8
 
-/* A name that STS would refuse is mended, and ends in its digest, so that two callers stay apart in
- * CloudTrail. */
+/* A name that STS would refuse is mended. Its digest keeps two such callers apart in CloudTrail. */
 static const char *safe_session_name(struct arena *arena, const char *wanted)
 {
     if (!wanted)

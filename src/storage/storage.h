@@ -22,8 +22,7 @@
 struct storage_policy {
     struct strings file_roots; /* canonical; the file driver works below these and nowhere else */
     const char *own_data;      /* canonical, or NULL: off limits but for those file roots that lie in it */
-    const struct settings
-        *settings; /* outlives every storage; may be NULL, which allows no server identity */
+    const struct settings *settings; /* outlives every storage; NULL allows no server identity */
 };
 
 struct storage;
@@ -51,7 +50,7 @@ MUST_CHECK bool storage_read(const struct storage *storage, const char *file, st
 MUST_CHECK bool storage_write(const struct storage *storage, const char *file, struct hashed_bytes content,
                               struct deadline deadline, struct error *err);
 
-/* Whether people move this store's files by hand. */
+/* Whether storage_confirm checks anything: only where people move files by hand. */
 bool storage_confirms(const struct storage *storage);
 
 /* Before a cached file is served: on such a store, fails if it has gone. */

@@ -15,8 +15,7 @@ struct token_call {
     struct client_request request;
     const char *peer;   /* for messages, such as "the metadata service" */
     const char *advice; /* what to check when it fails */
-    const char
-        *secret; /* what the request proves itself with; the peer's words are dropped if they have it */
+    const char *secret; /* the request's proof; the peer's words are dropped if they have it */
 };
 
 /* The body of a 2xx reply, or NULL. */

@@ -114,7 +114,7 @@ bool webhdfs_read_settings(struct webhdfs_storage *hdfs, const json_t *settings,
 {
     return fields_only(settings, known_fields, err) && read_name_nodes(hdfs, settings, err) &&
            read_data_nodes(hdfs, settings, err) && read_sign_in(hdfs, settings, err) &&
-           storage_field_authority(hdfs->base.arena, settings, &hdfs->ca_pem, err);
+           storage_field_ca_certificate(hdfs->base.arena, settings, &hdfs->ca_pem, err);
 }
 
 static bool is_number(const char *text)

@@ -46,11 +46,10 @@ static void start_element(void *context, const char *name, const char **attribut
         XML_StopParser(reader->parser, XML_FALSE);
 }
 
-static void end_element(void *context, const char *name)
+static void end_element(void *context, const char *name UNUSED)
 {
     struct reader *reader = context;
 
-    (void)name;
     if (!reader->open->first_child)
         reader->open->text = arena_strdup(reader->arena, buffer_text(reader->text));
     reader->open = reader->open->parent;
@@ -64,12 +63,11 @@ static void add_text(void *context, const char *text, int length)
 }
 
 /* Without a DOCTYPE there are no entities to expand. */
-static void refuse_doctype(void *context, const char *name, const char *system, const char *public,
-                           int subset)
+static void refuse_doctype(void *context, const char *name UNUSED, const char *system UNUSED,
+                           const char *public UNUSED, int subset UNUSED)
 {
     struct reader *reader = context;
 
-    (void)name, (void)system, (void)public, (void)subset;
     XML_StopParser(reader->parser, XML_FALSE);
 }
 

@@ -84,10 +84,9 @@ static bool may_manage(struct request *req, const struct job_row *job, struct er
 
 static struct job_row *find_job(struct request *req, const char *id, struct error *err)
 {
-    struct job_rows jobs = {0};
+    struct job_rows jobs;
 
-    if (uuid_from_text(id, NULL) &&
-        !store_list_jobs(call_db(&req->call), (struct job_filter){.id = id}, PAGE_OF_ALL, &jobs, err))
+    if (!store_find_job(call_db(&req->call), id, &jobs, err))
         return NULL;
     if (jobs.count && may_manage(req, jobs.items, err))
         return jobs.items;

@@ -5,7 +5,6 @@
 
 #include "api/reply.h"
 #include "base/metrics.h"
-#include "base/random.h"
 #include "catalog/list.h"
 #include "iceberg/record.h"
 #include "maintenance/compact.h"
@@ -93,14 +92,13 @@ static bool check_lease(const struct request *req, const struct job_row *job, in
 /* `fields` are those that the body may have. */
 static struct job_row *held_job(struct request *req, const char *const *fields, struct error *err)
 {
-    struct job_rows jobs = {0};
+    struct job_rows jobs;
     int64_t attempt;
     const char *id;
 
     if (!request_segment(req, "{id}", &id, err) || !fields_only(req->body, fields, err) ||
         !field_int64(req->body, "attempt", &attempt, err) ||
-        (uuid_from_text(id, NULL) &&
-         !store_list_jobs(call_db(&req->call), (struct job_filter){.id = id}, PAGE_OF_ALL, &jobs, err)))
+        !store_find_job(call_db(&req->call), id, &jobs, err))
         return NULL;
     if (!jobs.count || !may_work_on(req, jobs.items, err)) {
         error_set(err, ERR_NOT_FOUND, "Job does not exist: %s", id);

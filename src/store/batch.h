@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "store/database.h"
+#include "store/query.h"
 
 /* For one statement. */
 struct batcher;

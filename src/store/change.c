@@ -108,10 +108,6 @@ bool change_await_standbys(const struct change *change, struct error *err)
 bool change_find(struct db db, const char *id, bool *found, struct error *err)
 {
     static struct statement find = {.sql = "SELECT 1 FROM serac.events WHERE change_id = $1 LIMIT 1"};
-    struct rows rows;
 
-    if (!db_query(db, &find, PARAMETERS(id), &rows, err))
-        return false;
-    *found = rows.count > 0;
-    return true;
+    return db_query_any(db, &find, PARAMETERS(id), found, err);
 }

@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "store/database.h"
+#include "store/query.h"
 
 struct idempotency_record {
     const char *key; /* NULL if the request has none */

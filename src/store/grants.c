@@ -48,14 +48,8 @@ bool store_set_owner(struct change *change, const struct place *place, const cha
 bool store_principal_name(struct db db, const char *principal_id, const char **name, struct error *err)
 {
     static struct statement find = {.sql = "SELECT serac.principal_name($1)"};
-    struct rows rows;
 
-    if (!db_query(db, &find, PARAMETERS(principal_id), &rows, err))
-        return false;
-
-    struct row row = rows_at(rows, 0);
-    *name = row_text(&row);
-    return true;
+    return db_query_text(db, &find, PARAMETERS(principal_id), name, err);
 }
 
 bool store_list_owned(struct db db, const char *principal_id, struct page page, struct entries *entries,

@@ -1,17 +1,5 @@
 #include "store/health.h"
 
-/* NULL if the statement gives no row. */
-static bool query_text(struct db db, struct statement *statement, struct strings parameters,
-                       const char **text, struct error *err)
-{
-    struct rows rows;
-
-    if (!db_query(db, statement, parameters, &rows, err))
-        return false;
-    *text = rows.count ? rows_first_column(rows, db.arena).items[0] : NULL;
-    return true;
-}
-
 bool store_find_health(struct db db, const struct table_row *table, struct health_row *health,
                        struct error *err)
 {
@@ -34,10 +22,10 @@ bool store_keep_health(struct db db, const struct place *place, struct health_ro
 {
     static struct statement keep = {.sql = "SELECT serac.keep_health($1, $2, $3, $4, $5, NULL, false)"};
 
-    return query_text(db, &keep,
-                      PARAMETERS(place->table.id, place->warehouse_id, place->table.sha256, health->figures,
-                                 health->partitions),
-                      &health->measured_at, err);
+    return db_query_text(db, &keep,
+                         PARAMETERS(place->table.id, place->warehouse_id, place->table.sha256,
+                                    health->figures, health->partitions),
+                         &health->measured_at, err);
 }
 
 bool store_keep_health_failure(struct db db, const struct place *place, const char *message, bool is_damage,
@@ -63,19 +51,15 @@ bool store_list_health(struct db db, const char *warehouse_id, struct strings su
 bool store_follow_health(struct db db, int64_t delay_seconds, bool *more, struct error *err)
 {
     static struct statement follow = {.sql = "SELECT 1 WHERE serac.follow_health($1)"};
-    struct rows rows;
 
-    if (!db_query(db, &follow, PARAMETERS(db_number(db, delay_seconds)), &rows, err))
-        return false;
-    *more = rows.count > 0;
-    return true;
+    return db_query_any(db, &follow, PARAMETERS(db_number(db, delay_seconds)), more, err);
 }
 
 bool store_lease_health(struct db db, const char **table_id, struct error *err)
 {
     static struct statement lease = {.sql = "SELECT * FROM serac.lease_health($1)"};
 
-    return query_text(db, &lease, PARAMETERS(db_number(db, HEALTH_LEASE_SECONDS)), table_id, err);
+    return db_query_text(db, &lease, PARAMETERS(db_number(db, HEALTH_LEASE_SECONDS)), table_id, err);
 }
 
 bool store_release_health(struct db db, const char *table_id, int64_t delay_seconds, bool retries,
@@ -98,5 +82,5 @@ bool store_recent_scans(struct db db, const char *table_id, const char **scans, 
 {
     static struct statement recent = {.sql = "SELECT serac.recent_scans($1)"};
 
-    return query_text(db, &recent, PARAMETERS(table_id), scans, err);
+    return db_query_text(db, &recent, PARAMETERS(table_id), scans, err);
 }

@@ -1,5 +1,7 @@
 #include "store/jobs.h"
 
+#include "base/random.h"
+
 static json_t *row_json(struct row *row, struct arena *arena)
 {
     const char *text = row_text(row);
@@ -39,7 +41,7 @@ static void read_job(struct row row, struct arena *arena, struct job_row *job)
     job->read_at_ms = row_number(&row);
 }
 
-struct job_rows store_read_jobs(struct db db, struct rows rows)
+static struct job_rows read_jobs(struct db db, struct rows rows)
 {
     struct job_rows jobs = {arena_array(db.arena, struct job_row, rows.count), rows.count};
 
@@ -65,21 +67,33 @@ bool store_list_jobs(struct db db, struct job_filter filter, struct page page, s
                              db_number(db, (int64_t)page.size), filter.table_id, filter.type),
                   &rows, err))
         return false;
-    *jobs = store_read_jobs(db, rows);
+    *jobs = read_jobs(db, rows);
+    return true;
+}
+
+bool store_find_job(struct db db, const char *id, struct job_rows *found, struct error *err)
+{
+    *found = (struct job_rows){0};
+    return !uuid_from_text(id, NULL) ||
+           store_list_jobs(db, (struct job_filter){.id = id}, PAGE_OF_ALL, found, err);
+}
+
+bool store_lease_with(struct db db, struct statement *lease, struct strings parameters,
+                      struct job_rows *leased, struct error *err)
+{
+    struct rows rows;
+
+    if (!db_write(db, lease, parameters, &rows, err))
+        return false;
+    *leased = read_jobs(db, rows);
     return true;
 }
 
 bool store_lease_purge(struct db db, struct job_rows *leased, struct error *err)
 {
-    static struct statement lease = {
-        .sql = "SELECT" JOB_COLUMNS
-               " FROM serac.lease_purge($1) j JOIN serac.warehouses w ON w.id = j.warehouse_id"};
-    struct rows rows;
+    static struct statement lease = {.sql = LEASE_SQL("lease_purge($1)")};
 
-    if (!db_write(db, &lease, PARAMETERS(db_number(db, JOB_LEASE_SECONDS)), &rows, err))
-        return false;
-    *leased = store_read_jobs(db, rows);
-    return true;
+    return store_lease_with(db, &lease, PARAMETERS(db_number(db, JOB_LEASE_SECONDS)), leased, err);
 }
 
 static bool update_leased(struct db db, const struct job_row *job, const char *state, int64_t due_in_seconds,
@@ -116,9 +130,8 @@ bool store_postpone_jobs(struct db db, const char *warehouse_id, int64_t delay_s
             "    SELECT id FROM serac.jobs WHERE warehouse_id = $1 AND state = 'queued' AND due_at <= now()"
             "    AND NOT by_worker FOR UPDATE SKIP LOCKED"
             ")"};
-    struct rows rows;
 
-    return db_query(db, &postpone, PARAMETERS(warehouse_id, db_number(db, delay_seconds)), &rows, err);
+    return db_query(db, &postpone, PARAMETERS(warehouse_id, db_number(db, delay_seconds)), NULL, err);
 }
 
 bool store_finish_purge(struct change *change, const struct job_row *job, struct error *err)
@@ -139,23 +152,13 @@ bool store_count_overdue_jobs(struct db db, int64_t *count, struct error *err)
                "     + (SELECT count(*) FROM serac.jobs j"
                "        WHERE NOT by_worker AND due_at < late AND type <> 'purge' AND serac.may_start(j))"
                " FROM (VALUES (now() - interval '10 minutes')) since (late)"};
-    struct rows rows;
 
-    if (!db_query(db, &count_them, NO_PARAMETERS, &rows, err))
-        return false;
-
-    struct row row = rows_at(rows, 0);
-    *count = row_number(&row);
-    return true;
+    return db_query_number(db, &count_them, NO_PARAMETERS, count, err);
 }
 
 bool store_tidy(struct db db, bool *more, struct error *err)
 {
     static struct statement tidy = {.sql = "SELECT 1 WHERE serac.tidy()"};
-    struct rows rows;
 
-    if (!db_query(db, &tidy, NO_PARAMETERS, &rows, err))
-        return false;
-    *more = rows.count > 0;
-    return true;
+    return db_query_any(db, &tidy, NO_PARAMETERS, more, err);
 }

@@ -60,7 +60,7 @@ struct job_filter {
     const char *type;
 };
 
-/* Of serac.jobs j and serac.warehouses w, for store_read_jobs. */
+/* Of serac.jobs j and serac.warehouses w. */
 #define JOB_COLUMNS                                                                                          \
     " j.id, j.number, j.type, j.state, w.id, w.name, j.table_id, j.namespace_path, j.table_name,"            \
     " serac.rfc3339(j.created_at), serac.rfc3339(j.run_after), serac.rfc3339(j.finished_at),"                \
@@ -69,11 +69,19 @@ struct job_filter {
     " j.requested_by, j.options,"                                                                            \
     " j.progress, j.result, j.checkpoint, serac.incarnation(), (extract(epoch FROM now()) * 1000)::bigint"
 
-struct job_rows store_read_jobs(struct db db, struct rows rows);
+#define LEASE_SQL(call)                                                                                      \
+    "SELECT" JOB_COLUMNS " FROM serac." call " j JOIN serac.warehouses w ON w.id = j.warehouse_id"
+
+/* Runs a LEASE_SQL statement, at most once. */
+MUST_CHECK bool store_lease_with(struct db db, struct statement *lease, struct strings parameters,
+                                 struct job_rows *leased, struct error *err);
 
 /* Newest first. The page's key is a job's number. */
 MUST_CHECK bool store_list_jobs(struct db db, struct job_filter filter, struct page page,
                                 struct job_rows *jobs, struct error *err);
+
+/* None, or one. `id` may be any text. */
+MUST_CHECK bool store_find_job(struct db db, const char *id, struct job_rows *found, struct error *err);
 
 /* Leases one purge that is due, if there is one. From then on its table's locations yield to nobody. */
 MUST_CHECK bool store_lease_purge(struct db db, struct job_rows *leased, struct error *err);

@@ -25,27 +25,17 @@ bool store_queueing_delay(struct db db, const struct job_row *job, struct job_li
                           int64_t every_seconds, int64_t *seconds, struct error *err)
 {
     static struct statement delay = {.sql = "SELECT serac.queueing_delay($1, $2)"};
-    struct rows rows;
 
-    if (!db_query(db, &delay, PARAMETERS(queued_fields(db.arena, job, limits), db_number(db, every_seconds)),
-                  &rows, err))
-        return false;
-
-    struct row row = rows_at(rows, 0);
-    *seconds = row_number(&row);
-    return true;
+    return db_query_number(db, &delay,
+                           PARAMETERS(queued_fields(db.arena, job, limits), db_number(db, every_seconds)),
+                           seconds, err);
 }
 
 bool store_lease_job(struct db db, struct job_rows *leased, struct error *err)
 {
-    static struct statement lease = {.sql = "SELECT" JOB_COLUMNS " FROM serac.lease_job($1) j"
-                                            " JOIN serac.warehouses w ON w.id = j.warehouse_id"};
-    struct rows rows;
+    static struct statement lease = {.sql = LEASE_SQL("lease_job($1)")};
 
-    if (!db_write(db, &lease, PARAMETERS(db_number(db, JOB_LEASE_SECONDS)), &rows, err))
-        return false;
-    *leased = store_read_jobs(db, rows);
-    return true;
+    return store_lease_with(db, &lease, PARAMETERS(db_number(db, JOB_LEASE_SECONDS)), leased, err);
 }
 
 const char *job_saved_fields(struct arena *arena, const struct job_row *job)
@@ -85,12 +75,8 @@ bool store_cancel_job(struct change *change, const struct job_row *job, struct e
 bool store_is_cleaned(struct db db, const char *table_id, bool *is_cleaned, struct error *err)
 {
     static struct statement find = {.sql = "SELECT 1 FROM serac.cleanups WHERE table_id = $1"};
-    struct rows rows;
 
-    if (!db_query(db, &find, PARAMETERS(table_id), &rows, err))
-        return false;
-    *is_cleaned = rows.count > 0;
-    return true;
+    return db_query_any(db, &find, PARAMETERS(table_id), is_cleaned, err);
 }
 
 bool store_version_files(struct db db, const char *table_id, bool below_floor, int64_t after,

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "store/connection.h"
+#include "store/query.h"
 
 #define MIGRATION_MS (10 * 60 * 1000)
 #define INSPECTION_MS 10000

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "store/database.h"
+#include "store/query.h"
 
 /* Part of a listing. */
 struct page {

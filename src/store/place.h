@@ -2,7 +2,7 @@
 #pragma once
 
 #include "iceberg/metadata.h"
-#include "store/database.h"
+#include "store/query.h"
 
 #define NAMESPACE_SEPARATOR '\x1F'
 

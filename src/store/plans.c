@@ -1,14 +1,5 @@
 #include "store/plans.h"
 
-static bool ask(struct db db, struct statement *statement, struct strings parameters, bool *found,
-                struct rows *rows, struct error *err)
-{
-    if (!db_query(db, statement, parameters, rows, err))
-        return false;
-    *found = rows->count > 0;
-    return true;
-}
-
 bool store_keep_plan(struct db db, struct plan_key key, const char *request, int64_t seconds,
                      struct error *err)
 {
@@ -24,8 +15,9 @@ bool store_find_plan(struct db db, struct plan_key key, bool *found, const char 
     static struct statement find = {.sql = "SELECT * FROM serac.find_plan($1, $2, $3)"};
     struct rows rows;
 
-    if (!ask(db, &find, PARAMETERS(key.id, key.table_id, key.caller_id), found, &rows, err))
+    if (!db_query(db, &find, PARAMETERS(key.id, key.table_id, key.caller_id), &rows, err))
         return false;
+    *found = rows.count > 0;
     *request = *found ? row_text(&(struct row){rows}) : NULL;
     return true;
 }
@@ -34,12 +26,12 @@ bool store_cancel_plan(struct db db, struct plan_key key, bool *found, struct er
 {
     static struct statement cancel = {.sql = "SELECT 1 WHERE serac.cancel_plan($1, $2, $3)"};
 
-    return ask(db, &cancel, PARAMETERS(key.id, key.table_id, key.caller_id), found, &(struct rows){0}, err);
+    return db_query_any(db, &cancel, PARAMETERS(key.id, key.table_id, key.caller_id), found, err);
 }
 
 bool store_tidy_plans(struct db db, bool *more, struct error *err)
 {
     static struct statement tidy = {.sql = "SELECT 1 WHERE serac.tidy_plans()"};
 
-    return ask(db, &tidy, NO_PARAMETERS, more, &(struct rows){0}, err);
+    return db_query_any(db, &tidy, NO_PARAMETERS, more, err);
 }

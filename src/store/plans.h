@@ -1,7 +1,7 @@
 /* The requests of scan plans, kept so that any replica can answer a follow-up. */
 #pragma once
 
-#include "store/database.h"
+#include "store/query.h"
 
 struct plan_key {
     const char *id;

@@ -30,28 +30,18 @@ bool store_set_policy(struct change *change, struct strings scope, bool is_table
                         err);
 }
 
-static bool has_rows(struct db db, struct statement *statement, bool *has, struct error *err)
-{
-    struct rows rows;
-
-    if (!db_query(db, statement, NO_PARAMETERS, &rows, err))
-        return false;
-    *has = rows.count > 0;
-    return true;
-}
-
 bool store_has_policies(struct db db, bool *has, struct error *err)
 {
     static struct statement any = {.sql = "SELECT 1 FROM serac.policies ORDER BY object_id LIMIT 1"};
 
-    return has_rows(db, &any, has, err);
+    return db_query_any(db, &any, NO_PARAMETERS, has, err);
 }
 
 bool store_follow_policies(struct db db, bool *more, struct error *err)
 {
     static struct statement follow = {.sql = "SELECT 1 WHERE serac.follow_policies()"};
 
-    return has_rows(db, &follow, more, err);
+    return db_query_any(db, &follow, NO_PARAMETERS, more, err);
 }
 
 bool store_lease_review(struct db db, struct review *review, struct error *err)

@@ -40,10 +40,6 @@ bool store_has_path(struct db db, struct strings subjects, const char *object_id
                     struct error *err)
 {
     static struct statement find = {.sql = "SELECT 1 WHERE serac.has_path($1, $2)"};
-    struct rows rows;
 
-    if (!db_query(db, &find, PARAMETERS(db_array(db, subjects), object_id), &rows, err))
-        return false;
-    *found = rows.count > 0;
-    return true;
+    return db_query_any(db, &find, PARAMETERS(db_array(db, subjects), object_id), found, err);
 }

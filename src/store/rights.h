@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "store/database.h"
+#include "store/query.h"
 
 #define SERVER_ID "00000000-0000-0000-0000-000000000000"
 

@@ -3,12 +3,8 @@
 bool store_find_subject(struct db db, struct subject_name name, const char **subject, struct error *err)
 {
     static struct statement find = {.sql = "SELECT serac.subject_named($1, $2, NULL)"};
-    struct rows rows;
 
-    if (!db_query(db, &find, PARAMETERS(name.principal, name.role), &rows, err))
-        return false;
-    *subject = rows_first_column(rows, db.arena).items[0];
-    return true;
+    return db_query_text(db, &find, PARAMETERS(name.principal, name.role), subject, err);
 }
 
 bool store_delete_subject(struct change *change, struct subject_name name, struct strings issuers,

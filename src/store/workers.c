@@ -3,18 +3,12 @@
 bool store_lease_to_worker(struct db db, const char *principal_id, const char *name, struct strings subjects,
                            struct job_rows *leased, struct error *err)
 {
-    static struct statement lease = {.sql =
-                                         "SELECT" JOB_COLUMNS " FROM serac.lease_to_worker($1, $2, $3, $4) j"
-                                         " JOIN serac.warehouses w ON w.id = j.warehouse_id"};
-    struct rows rows;
+    static struct statement lease = {.sql = LEASE_SQL("lease_to_worker($1, $2, $3, $4)")};
 
-    if (!db_write(
-            db, &lease,
-            PARAMETERS(db_number(db, JOB_LEASE_SECONDS), principal_id, name, db_array_or_null(db, subjects)),
-            &rows, err))
-        return false;
-    *leased = store_read_jobs(db, rows);
-    return true;
+    return store_lease_with(
+        db, &lease,
+        PARAMETERS(db_number(db, JOB_LEASE_SECONDS), principal_id, name, db_array_or_null(db, subjects)),
+        leased, err);
 }
 
 bool store_set_worker_base(struct db db, const struct job_row *job, int64_t snapshot_id, struct error *err)

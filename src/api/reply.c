@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "catalog/metadata_cache.h"
 #include "catalog/plans.h"
 
 #define LEAST_COMPRESSED_BYTES ((size_t)16 << 10)

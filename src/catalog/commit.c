@@ -8,6 +8,7 @@
 #include "base/random.h"
 #include "catalog/find.h"
 #include "catalog/gate.h"
+#include "catalog/metadata_cache.h"
 #include "iceberg/compaction.h"
 #include "iceberg/manifest_rewrite.h"
 #include "iceberg/snapshot.h"

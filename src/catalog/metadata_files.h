@@ -1,8 +1,7 @@
-/* Metadata files in the store, and their cached text and parsed forms. A file's hash is its key. */
+/* Naming, reading and writing metadata files in the store. Nothing here is cached. */
 #pragma once
 
 #include "catalog/warehouse.h"
-#include "http/encoding.h"
 
 /* A table or view, as a reply shows it. */
 struct table {
@@ -23,9 +22,16 @@ const char *table_own_file(struct arena *arena, const struct table_row *row, con
 /* Whether a path ends as metadata files' names do. */
 bool metadata_file_is_named(const char *path);
 
-/* Past the cache, and within the limit on new files. `pointer` is in the client's spelling. */
+/* Within the limit on new files. `pointer` is in the client's spelling. */
 MUST_CHECK bool metadata_file_read(struct call *call, const struct warehouse *warehouse, const char *pointer,
                                    struct metadata_file *file, struct error *err);
+
+/* The one that the table's row points at, which may be over that limit. Its hash is not checked. */
+MUST_CHECK bool metadata_file_read_current(struct call *call, const struct table *table,
+                                           struct metadata_file *file, struct error *err);
+
+/* storage_confirm for that file, in the stores that have it. */
+MUST_CHECK bool metadata_file_confirm(struct arena *arena, const struct table *table, struct error *err);
 
 /* As metadata_parse_after, within the memory for requests. Borrowed from the call's arena. */
 MUST_CHECK struct metadata *metadata_parse_paid(struct call *call, enum metadata_kind kind, struct bytes text,
@@ -38,8 +44,10 @@ MUST_CHECK struct metadata *metadata_parse_paid(struct call *call, enum metadata
 MUST_CHECK bool metadata_file_restate(struct call *call, const struct metadata *metadata,
                                       struct metadata_file *file, struct error *err);
 
-/* Where the version after `previous`, which may be NULL, is to go. NULL if the table's properties are
- * invalid. */
+/* Where new metadata files and manifests go. In the arena. */
+const char *metadata_directory(struct arena *arena, const struct metadata *metadata);
+
+/* The path of the version after `previous`, which may be NULL. Fails for invalid table properties. */
 MUST_CHECK const char *metadata_file_name(struct arena *arena, const struct metadata *metadata,
                                           const char *previous, struct error *err);
 
@@ -47,33 +55,6 @@ MUST_CHECK const char *metadata_file_name(struct arena *arena, const struct meta
 MUST_CHECK bool metadata_file_write(struct call *call, const struct warehouse *warehouse, const char *pointer,
                                     const struct metadata *metadata, const struct metadata *base,
                                     struct metadata_file *file, struct error *err);
-
-/* The text of the file that the table's row points at. */
-MUST_CHECK bool metadata_load_text(struct call *call, struct table *table, enum snapshot_mode mode,
-                                   struct error *err);
-
-/* That text after `head`, which must follow from the row's pointer, compressed. */
-MUST_CHECK const struct encoded_beginning *metadata_encode(struct call *call, const struct table *table,
-                                                           enum snapshot_mode mode, struct bytes head,
-                                                           enum encoding encoding, struct error *err);
-
-/* That file, parsed. Borrowed from the call's arena. */
-MUST_CHECK struct metadata *metadata_load(struct call *call, const struct table *table, struct error *err);
-
-/* Fills in the table at a place, and gives its metadata. */
-MUST_CHECK struct metadata *metadata_open(struct call *call, const struct place *place, struct table *table,
-                                          struct error *err);
-
-/* That file's property PLANNING_MODE, or "" if it has no valid one. Few have, and for the rest nothing is
- * parsed. */
-MUST_CHECK const char *metadata_planning_mode(struct call *call, const struct table *table,
-                                              struct error *err);
-
-/* Caches the version that a row now points at in place of the one before, which may be empty. */
-void metadata_remember(struct call *call, struct table *table, struct metadata_file file,
-                       struct metadata *parsed, const struct table_row *earlier);
-
-void metadata_forget(struct call *call, const struct table_row *row);
 
 /* Takes over the reference, which may be NULL, and returns it borrowed. */
 struct metadata *metadata_in(struct arena *arena, struct metadata *metadata);

@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "base/random.h"
+#include "catalog/metadata_cache.h"
 #include "catalog/plan_page.h"
 #include "catalog/plan_slots.h"
 #include "store/plans.h"

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/random.h"
 #include "catalog/find.h"
+#include "catalog/metadata_cache.h"
 #include "catalog/replay.h"
 #include "iceberg/rewind.h"
 #include "iceberg/snapshot.h"

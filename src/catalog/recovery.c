@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "catalog/find.h"
 #include "catalog/gate.h"
+#include "catalog/metadata_cache.h"
 #include "store/protections.h"
 
 static bool is_dropped(const struct recovery *recovery)

@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "catalog/find.h"
+#include "catalog/metadata_cache.h"
 
 void replay_remember(struct call *call, const struct table *table)
 {

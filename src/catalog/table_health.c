@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "catalog/manifests.h"
+#include "catalog/metadata_cache.h"
 #include "catalog/plan_slots.h"
 #include "iceberg/health.h"
 

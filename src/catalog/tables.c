@@ -1,6 +1,7 @@
 #include "catalog/tables.h"
 
 #include "catalog/find.h"
+#include "catalog/metadata_cache.h"
 #include "catalog/replay.h"
 #include "store/tables.h"
 

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/json.h"
+#include "catalog/metadata_cache.h"
 #include "catalog/tables.h"
 #include "store/maintenance.h"
 

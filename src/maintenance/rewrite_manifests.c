@@ -268,12 +268,10 @@ static bool commit_round(struct round *round, struct error *err)
 static bool run_round(struct job *job, bool *is_outdated, struct error *err)
 {
     ARENA_AUTO *arena = arena_new();
-    const char *directory = metadata_property(job->metadata, "write.metadata.path");
     struct round round = {
         .job = job,
         .arena = arena,
-        .directory = directory ? arena_strdup(arena, directory)
-                               : location_join(arena, metadata_location(job->metadata), "metadata"),
+        .directory = metadata_directory(arena, job->metadata),
         .name = uuid_new(arena),
         .target_bytes = target_bytes_of(job),
         .takes_all = json_is_true(job_option(job, "rewrite-all")),

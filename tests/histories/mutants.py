@@ -78,7 +78,7 @@ FIRST_MUTANTS = [
     ),
     Mutant(
         "a stale cache",
-        "src/catalog/metadata_files.c",
+        "src/catalog/metadata_cache.c",
         {
             "text_key(call->arena, table->place.table.sha256, mode), loader": (
                 "text_key(call->arena, mode ? table->place.table.id : table->place.table.sha256, mode), loader"

@@ -167,12 +167,11 @@ static bool delete_content(void *expiry, const char *path, int64_t size, struct 
     return delete_once(expiry, path, size, "deleted-data-files", err);
 }
 
-static bool note_list(void *context, const char *path, int64_t size, struct error *err)
+static bool note_list(void *context, const char *path, int64_t size, struct error *err UNUSED)
 {
     struct expiry *expiry = context;
     struct sized_file list = {arena_strdup(expiry->job->call.arena, path), size};
 
-    (void)err;
     buffer_append(expiry->lists, &list, sizeof list);
     return true;
 }

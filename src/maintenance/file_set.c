@@ -96,8 +96,3 @@ bool file_set_has(const struct file_set *set, const char *path)
 
     return shard->size && *slot_for(shard, fingerprint);
 }
-
-size_t file_set_count(const struct file_set *set)
-{
-    return set->count;
-}

@@ -13,4 +13,3 @@ struct file_set *file_set_new(struct arena *arena, struct budget *budget);
 
 MUST_CHECK bool file_set_add(struct file_set *set, const char *path, struct error *err);
 bool file_set_has(const struct file_set *set, const char *path);
-size_t file_set_count(const struct file_set *set);

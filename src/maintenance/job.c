@@ -5,10 +5,9 @@
 #include "base/json.h"
 #include "catalog/metadata_cache.h"
 #include "catalog/tables.h"
+#include "maintenance/attempts.h"
 #include "store/maintenance.h"
 
-/* Well inside a lease, so that no deletion outlives the lease that allowed it. */
-#define STEP_MS (JOB_LEASE_SECONDS * 1000 / 3)
 #define SAVE_EVERY_MS 1000
 
 static void release_table(void *job)
@@ -40,9 +39,9 @@ bool job_open(struct job *job, struct catalog *catalog, struct arena *arena, con
 bool job_confirm(struct job *job, struct error *err)
 {
     ARENA_AUTO *scratch = arena_new();
-    struct db db = {job->call.catalog->database, scratch, deadline_in_ms(STEP_MS)};
+    struct db db = {job->call.catalog->database, scratch, deadline_in_ms(JOB_STEP_MS)};
 
-    job->call.deadline = deadline_in_ms(2 * (int64_t)STEP_MS);
+    job->call.deadline = deadline_in_ms(2 * (int64_t)JOB_STEP_MS);
     job->next_save = deadline_in_ms(SAVE_EVERY_MS);
     return !job->is_leased || store_save_job(db, &job->row, JOB_LEASE_SECONDS, err);
 }
@@ -53,7 +52,7 @@ bool job_step(struct job *job, struct error *err)
         return fail(err, ERR_STALE, "The replica was stopped");
     if (deadline_passed(job->next_save) && !job_confirm(job, err))
         return false;
-    job->call.deadline = deadline_in_ms(STEP_MS);
+    job->call.deadline = deadline_in_ms(JOB_STEP_MS);
     return true;
 }
 

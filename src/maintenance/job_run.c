@@ -1,15 +1,12 @@
 #include "maintenance/job_run.h"
 
-#include <sys/param.h>
-
 #include "base/log.h"
 #include "base/metrics.h"
 #include "catalog/find.h"
+#include "maintenance/attempts.h"
 #include "store/maintenance.h"
 
-#define MAX_ATTEMPTS 10
 #define FIRST_RETRY_SECONDS 5
-#define LONGEST_RETRY_SECONDS 3600
 #define HUNG_STORE_SECONDS 30
 
 /* An engine's own expiry can delete a manifest that an attempt was about to read. */
@@ -66,12 +63,11 @@ bool job_cancel(struct call *call, struct job_row *row, struct error *err)
 
 bool job_retry(struct call *call, struct job_row *row, struct error *err)
 {
-    int64_t delay = (int64_t)FIRST_RETRY_SECONDS << MIN(row->counted_attempts - 1, MAX_ATTEMPTS);
+    int64_t delay = job_retry_seconds(FIRST_RETRY_SECONDS, row->counted_attempts);
 
-    row->state = row->counted_attempts < MAX_ATTEMPTS ? "queued" : "failed";
-    return row->counted_attempts < MAX_ATTEMPTS
-               ? store_save_job(call_db(call), row, MIN(delay, LONGEST_RETRY_SECONDS), err)
-               : job_finish(call, row, err);
+    row->state = row->counted_attempts < JOB_MAX_ATTEMPTS ? "queued" : "failed";
+    return row->counted_attempts < JOB_MAX_ATTEMPTS ? store_save_job(call_db(call), row, delay, err)
+                                                    : job_finish(call, row, err);
 }
 
 static bool attempt(struct job *job, struct catalog *catalog, struct arena *arena,
@@ -80,7 +76,7 @@ static bool attempt(struct job *job, struct catalog *catalog, struct arena *aren
     if (!job->type)
         return fail(err, ERR_UNAVAILABLE, "This replica's release has no such type of job");
     /* It may be what ended them. */
-    if (job->row.counted_attempts > 2 * (int64_t)MAX_ATTEMPTS)
+    if (job->row.counted_attempts > 2 * (int64_t)JOB_MAX_ATTEMPTS)
         return fail(err, ERR_TOO_LARGE, "Replicas kept stopping while they ran the job");
     return job_open(job, catalog, arena, stopping, err) && job_check_wanted(job, err) &&
            job->type->run(job, err);

@@ -182,11 +182,10 @@ static bool run(struct job *job, struct error *err)
 }
 
 /* Once after each change, and once more when all that its writers left behind is old enough. */
-static bool is_needed(struct job *job, bool *needed, struct error *err)
+static bool is_needed(struct job *job, bool *needed, struct error *err UNUSED)
 {
     int64_t ripe_ms = MIN(metadata_written_ms(job->metadata), job->now_ms) + least_age_ms(job) + 1;
 
-    (void)err;
     *needed = true;
     job->wake_at_ms = ripe_ms > job->now_ms ? ripe_ms : find_flink_jobs(job).next_ms;
     return true;

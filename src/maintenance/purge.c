@@ -1,18 +1,12 @@
 #include "maintenance/purge.h"
 
-#include <sys/param.h>
-
 #include "base/log.h"
 #include "base/metrics.h"
 #include "catalog/find.h"
 #include "catalog/warehouse.h"
+#include "maintenance/attempts.h"
 
-/* Well inside a lease, so that no deletion outlives the lease that allowed it. */
-#define STEP_MS (JOB_LEASE_SECONDS * 1000 / 3)
-
-#define MAX_ATTEMPTS 10
 #define FIRST_RETRY_SECONDS 30
-#define LONGEST_RETRY_SECONDS 3600
 
 struct purge {
     struct call call;
@@ -24,7 +18,7 @@ struct purge {
 
 static struct db fresh_db(struct purge *purge, struct arena *arena)
 {
-    return (struct db){purge->call.catalog->database, arena, deadline_in_ms(STEP_MS)};
+    return (struct db){purge->call.catalog->database, arena, deadline_in_ms(JOB_STEP_MS)};
 }
 
 static bool delete_page(struct purge *purge, struct arena *arena, const char *location, const char **cursor,
@@ -33,10 +27,10 @@ static bool delete_page(struct purge *purge, struct arena *arena, const char *lo
     struct storage_page page;
 
     if (!storage_list(purge->storage, arena, location, *cursor, STORAGE_PAGE_FILES, &page,
-                      deadline_in_ms(STEP_MS), err))
+                      deadline_in_ms(JOB_STEP_MS), err))
         return false;
 
-    struct deadline leased = deadline_in_ms(2 * (int64_t)STEP_MS);
+    struct deadline leased = deadline_in_ms(2 * (int64_t)JOB_STEP_MS);
     if (!store_renew_lease(fresh_db(purge, arena), &purge->job, err) ||
         (page.files.count && !storage_delete(purge->storage, page.files, leased, err)))
         return false;
@@ -102,14 +96,13 @@ static bool finish(struct purge *purge, const char *state, const char *verb, str
 static bool record_failure(struct purge *purge, enum error_kind kind, struct error *err)
 {
     struct job_row *job = &purge->job;
-    int64_t delay =
-        MIN((int64_t)FIRST_RETRY_SECONDS << MIN(job->attempts - 1, MAX_ATTEMPTS), LONGEST_RETRY_SECONDS);
+    int64_t delay = job_retry_seconds(FIRST_RETRY_SECONDS, job->attempts);
 
     /* On a store that hangs, each of the warehouse's jobs would hold the one runner for a whole step. */
     if (kind == ERR_OVERLOADED && !*purge->stopping &&
         !store_postpone_jobs(fresh_db(purge, purge->call.arena), job->warehouse_id, FIRST_RETRY_SECONDS, err))
         return false;
-    if (job->attempts >= MAX_ATTEMPTS && !*purge->stopping)
+    if (job->attempts >= JOB_MAX_ATTEMPTS && !*purge->stopping)
         return finish(purge, "failed", "purge-failed", err);
     job->state = "queued";
     return store_requeue_job(fresh_db(purge, purge->call.arena), job, *purge->stopping ? 0 : delay, err);

@@ -172,13 +172,12 @@ struct file_visit {
 };
 
 static bool visit_manifest(void *context, const struct manifest_ref *ref, const struct manifest *manifest,
-                           struct error *err)
+                           struct error *err UNUSED)
 {
     const struct file_visit *visit = context;
     BUFFER_AUTO path = {0};
     struct content_file file;
 
-    (void)err;
     for (size_t i = 0; i < manifest->run_count; i++)
         for (struct manifest_run run = manifest_run_at(manifest, ref, i); manifest_next_file(&run, &file);) {
             buffer_clear(&path);

@@ -52,13 +52,12 @@ static const char *base_name(const char *path)
  * A path that does not lie in the table as it is spelt may still lead there: through a mount, another name
  * for the store, or "..". Such a stray keeps every file that has its last name.
  */
-static bool add_file(void *context, const char *path, int64_t size, struct error *err)
+static bool add_file(void *context, const char *path, int64_t size UNUSED, struct error *err)
 {
     struct retained *retained = context;
     ARENA_AUTO *scratch = arena_new();
     const char *file = table_own_file(scratch, &retained->job->table.place.table, path);
 
-    (void)size;
     if (file)
         return file_set_add(retained->files, decoded(scratch, file), err);
     retained->has_strays = true;

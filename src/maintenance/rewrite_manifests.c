@@ -117,13 +117,12 @@ static void skip(struct round *round, const struct manifest_ref *ref, const stru
 }
 
 static bool take_manifest(void *context, const struct manifest_ref *ref, const struct manifest *manifest,
-                          struct error *unused)
+                          struct error *err UNUSED)
 {
     struct family_merge *family = context;
     struct round *round = family->round;
     struct error cause = {0};
 
-    (void)unused;
     job_progress(round->job, "merging", ++round->manifests_read, round->manifests_to_read);
     if (!manifest_layout_check(family->layout, ref, manifest, &cause)) {
         skip(round, ref, &cause);
@@ -326,11 +325,10 @@ static int64_t gain_of(const struct survey *survey)
 }
 
 static bool survey_manifest(void *context, const struct manifest_ref *ref, const struct manifest *manifest,
-                            struct error *unused)
+                            struct error *err UNUSED)
 {
     struct survey *survey = context;
 
-    (void)unused;
     if (manifest_layout_check(survey->layout, ref, manifest, &(struct error){0}) &&
         !rewrite_finds_full(manifest)) {
         survey->count++;

@@ -38,27 +38,30 @@ struct runner {
     pthread_t threads[];
 };
 
-/* `*more` says whether there may be more to do at once. */
+/* Here and in each kind of turn, `*more` says whether there may be more to do at once. */
+static bool tidy(struct runner *runner, struct db db, bool *more, struct error *err)
+{
+    bool more_events, more_plans;
+    int64_t overdue;
+
+    if (!store_count_overdue_jobs(db, &overdue, err) || !store_tidy(db, more, err) ||
+        !store_tidy_plans(db, &more_plans, err) ||
+        !store_tidy_events(db, runner->catalog->settings->event_retention_days, &more_events, err))
+        return false;
+    metric_set(METRIC_JOBS_OVERDUE, NO_LABELS, (double)overdue);
+    *more = *more || more_events || more_plans;
+    runner->next_tidy = deadline_in_ms(*more ? 0 : TIDY_EVERY_MS);
+    return true;
+}
+
 static bool take_purge_turn(struct runner *runner, bool *more, struct error *err)
 {
     ARENA_AUTO *arena = arena_new();
     struct call call = call_internal(runner->catalog, arena);
     struct job_rows leased;
 
-    if (deadline_passed(runner->next_tidy)) {
-        bool more_events, more_plans;
-        int64_t overdue;
-
-        if (!store_count_overdue_jobs(call_db(&call), &overdue, err) ||
-            !store_tidy(call_db(&call), more, err) || !store_tidy_plans(call_db(&call), &more_plans, err) ||
-            !store_tidy_events(call_db(&call), runner->catalog->settings->event_retention_days, &more_events,
-                               err))
-            return false;
-        metric_set(METRIC_JOBS_OVERDUE, NO_LABELS, (double)overdue);
-        *more = *more || more_events || more_plans;
-        runner->next_tidy = deadline_in_ms(*more ? 0 : TIDY_EVERY_MS);
-    }
-    if (!store_lease_purge(call_db(&call), &leased, err))
+    if ((deadline_passed(runner->next_tidy) && !tidy(runner, call_db(&call), more, err)) ||
+        !store_lease_purge(call_db(&call), &leased, err))
         return false;
     if (leased.count) {
         purge_run(runner->catalog, leased.items[0], &runner->stopping);

@@ -54,12 +54,10 @@ static bool drop(struct request *req, struct error *err)
     return function_drop(&req->call, &req->place, err) && reply_nothing(req);
 }
 
-#define MANAGED_PATH WAREHOUSE_PATH "/namespaces/{namespace}/functions/{function}"
-
 /* clang-format off */
 DEFINE_ROUTES(function_routes,
     {"GET", NAMESPACE_PATH "/functions", list, NEEDS(SEE, NAMESPACE), ROUTE_FUNCTION},
     {"GET", NAMESPACE_PATH "/functions/{function}", load, NEEDS(DESCRIBE, TABLE), ROUTE_FUNCTION},
-    {"PUT", MANAGED_PATH, put, CHECKS(WRITE, TABLE), ROUTE_FUNCTION | ROUTE_EDITS},
-    {"DELETE", MANAGED_PATH, drop, NEEDS(MANAGE, TABLE), ROUTE_FUNCTION | ROUTE_CHANGES},
+    {"PUT", MANAGED_FUNCTION, put, CHECKS(WRITE, TABLE), ROUTE_FUNCTION | ROUTE_EDITS},
+    {"DELETE", MANAGED_FUNCTION, drop, NEEDS(MANAGE, TABLE), ROUTE_FUNCTION | ROUTE_CHANGES},
 );

@@ -181,20 +181,18 @@ static bool put_owner(struct request *req, struct error *err)
            reply_json(req, req->body);
 }
 
-#define IN_NAMESPACE WAREHOUSE_PATH "/namespaces/{namespace}"
-
 /* clang-format off */
 DEFINE_ROUTES(grant_routes,
     {"POST", MANAGEMENT_PATH "/grants", add_grant, CHECKS(MANAGE, NAMED_OBJECT), ROUTE_EDITS},
     {"POST", MANAGEMENT_PATH "/grants/revoke", revoke_grant, CHECKS(MANAGE, NAMED_OBJECT), ROUTE_EDITS},
     {"GET", MANAGEMENT_PATH "/grants", list_grants, SIGNED_IN},
     {"POST", MANAGEMENT_PATH "/access/check", check_access, SIGNED_IN, ROUTE_JSON},
-    {"GET", IN_NAMESPACE "/owner", get_owner, NEEDS(DESCRIBE, NAMESPACE)},
-    {"PUT", IN_NAMESPACE "/owner", put_owner, NEEDS(MANAGE, NAMESPACE), ROUTE_EDITS},
-    {"GET", IN_NAMESPACE "/tables/{table}/owner", get_owner, NEEDS(DESCRIBE, TABLE)},
-    {"PUT", IN_NAMESPACE "/tables/{table}/owner", put_owner, NEEDS(MANAGE, TABLE), ROUTE_EDITS},
-    {"GET", IN_NAMESPACE "/views/{view}/owner", get_owner, NEEDS(DESCRIBE, TABLE), ROUTE_VIEW},
-    {"PUT", IN_NAMESPACE "/views/{view}/owner", put_owner, NEEDS(MANAGE, TABLE), ROUTE_VIEW | ROUTE_EDITS},
-    {"GET", IN_NAMESPACE "/functions/{function}/owner", get_owner, NEEDS(DESCRIBE, TABLE), ROUTE_FUNCTION},
-    {"PUT", IN_NAMESPACE "/functions/{function}/owner", put_owner, NEEDS(MANAGE, TABLE), ROUTE_FUNCTION | ROUTE_EDITS},
+    {"GET", MANAGED_NAMESPACE "/owner", get_owner, NEEDS(DESCRIBE, NAMESPACE)},
+    {"PUT", MANAGED_NAMESPACE "/owner", put_owner, NEEDS(MANAGE, NAMESPACE), ROUTE_EDITS},
+    {"GET", MANAGED_TABLE "/owner", get_owner, NEEDS(DESCRIBE, TABLE)},
+    {"PUT", MANAGED_TABLE "/owner", put_owner, NEEDS(MANAGE, TABLE), ROUTE_EDITS},
+    {"GET", MANAGED_VIEW "/owner", get_owner, NEEDS(DESCRIBE, TABLE), ROUTE_VIEW},
+    {"PUT", MANAGED_VIEW "/owner", put_owner, NEEDS(MANAGE, TABLE), ROUTE_VIEW | ROUTE_EDITS},
+    {"GET", MANAGED_FUNCTION "/owner", get_owner, NEEDS(DESCRIBE, TABLE), ROUTE_FUNCTION},
+    {"PUT", MANAGED_FUNCTION "/owner", put_owner, NEEDS(MANAGE, TABLE), ROUTE_FUNCTION | ROUTE_EDITS},
 );

@@ -1,5 +1,3 @@
-#include "api/jobs.h"
-
 #include "api/paging.h"
 #include "api/reply.h"
 #include "base/json.h"
@@ -7,10 +5,7 @@
 #include "catalog/tables.h"
 #include "maintenance/job_run.h"
 
-#define JOB_PATH MANAGEMENT_PATH "/jobs/{id}"
-#define TABLE_JOBS_PATH WAREHOUSE_PATH "/namespaces/{namespace}/tables/{table}/jobs"
-
-json_t *job_to_json(struct arena *arena, const struct job_row *job)
+static json_t *job_to_json(struct arena *arena, const struct job_row *job)
 {
     json_t *json = json_pack("{s:s, s:s, s:s, s:s, s:o, s:s, s:s, s:s, s:s*, s:I, s:I, s:s*}", "id", job->id,
                              "type", job->type, "state", job->state, "warehouse", job->warehouse, "namespace",
@@ -161,6 +156,6 @@ DEFINE_ROUTES(job_routes,
     {"GET", MANAGEMENT_PATH "/jobs", list_jobs, CHECKS(MANAGE, WAREHOUSE)},
     {"GET", JOB_PATH, get_job, SIGNED_IN},
     {"POST", JOB_PATH "/cancel", cancel_job, SIGNED_IN, ROUTE_CHANGES},
-    {"GET", TABLE_JOBS_PATH, list_table_jobs, NEEDS(MANAGE, TABLE)},
-    {"POST", TABLE_JOBS_PATH, create_job, NEEDS(MANAGE, TABLE), ROUTE_EDITS},
+    {"GET", MANAGED_TABLE "/jobs", list_table_jobs, NEEDS(MANAGE, TABLE)},
+    {"POST", MANAGED_TABLE "/jobs", create_job, NEEDS(MANAGE, TABLE), ROUTE_EDITS},
 );

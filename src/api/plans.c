@@ -15,6 +15,7 @@ static void begin_page(struct request *req, const char *head, const struct plan_
     http_reply_add(&req->http->reply, result->members);
 }
 
+/* It asks for the delegation as a load does, planning mode included, so that the two share one credential. */
 static bool reply_completed(struct request *req, const char *id_member, const struct plan_result *result,
                             struct error *err)
 {

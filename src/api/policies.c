@@ -69,6 +69,6 @@ static bool get_effective_policy(struct request *req, struct error *err)
 
 DEFINE_ROUTES(policy_routes,
     POLICY_ROUTES(WAREHOUSE_PATH, WAREHOUSE),
-    POLICY_ROUTES(WAREHOUSE_PATH "/namespaces/{namespace}", NAMESPACE),
-    POLICY_ROUTES(WAREHOUSE_PATH "/namespaces/{namespace}/tables/{table}", TABLE),
+    POLICY_ROUTES(MANAGED_NAMESPACE, NAMESPACE),
+    POLICY_ROUTES(MANAGED_TABLE, TABLE),
 );

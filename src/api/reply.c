@@ -15,10 +15,10 @@ bool reply_nothing(struct request *req)
     return true;
 }
 
-bool reply_text(struct request *req, struct bytes json)
+bool reply_text(struct request *req, struct bytes text)
 {
     req->http->reply.status = 200;
-    http_reply_add(&req->http->reply, json);
+    http_reply_add(&req->http->reply, text);
     return true;
 }
 

@@ -8,7 +8,7 @@
 bool reply_nothing(struct request *req);
 
 /* The text must live as long as the attempt. */
-bool reply_text(struct request *req, struct bytes json);
+bool reply_text(struct request *req, struct bytes text);
 
 /* NULL, which is an operation's failure, gives false. */
 bool reply_json(struct request *req, const json_t *json);

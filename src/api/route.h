@@ -76,6 +76,11 @@ struct routes {
 #define VIEW_PATH NAMESPACE_PATH "/views/{view}"
 #define MANAGEMENT_PATH "/management/v1"
 #define WAREHOUSE_PATH MANAGEMENT_PATH "/warehouses/{warehouse}"
+#define MANAGED_NAMESPACE WAREHOUSE_PATH "/namespaces/{namespace}"
+#define MANAGED_TABLE MANAGED_NAMESPACE "/tables/{table}"
+#define MANAGED_VIEW MANAGED_NAMESPACE "/views/{view}"
+#define MANAGED_FUNCTION MANAGED_NAMESPACE "/functions/{function}"
+#define JOB_PATH MANAGEMENT_PATH "/jobs/{id}"
 
 extern const struct routes config_routes, namespace_routes, table_routes, commit_routes, warehouse_routes,
     job_routes, health_routes, token_routes, principal_routes, role_routes, grant_routes, event_routes,

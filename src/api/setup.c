@@ -65,7 +65,7 @@ static bool try_step(struct api *api, struct setup_step *step, struct deadline d
     return step->done;
 }
 
-/* With `mistake`, stops at one. Returns how many steps are left. */
+/* Returns how many steps are left. With `mistake` it is the first try, which hurries, and stops at one. */
 static size_t try_all(struct setup *setup, struct error *mistake)
 {
     int64_t step_ms = setup->api->catalog->settings->request_timeout_seconds * 1000;
@@ -79,8 +79,8 @@ static size_t try_all(struct setup *setup, struct error *mistake)
 
         if (step->done || try_step(setup->api, step, deadline, &err))
             continue;
-        if (step->reaches_storage && deadline_passed(deadline))
-            storage_ms = mistake ? AFTER_A_DEAD_STORE_MS : storage_ms;
+        if (mistake && step->reaches_storage && deadline_passed(deadline))
+            storage_ms = AFTER_A_DEAD_STORE_MS;
         if (mistake && err.kind == ERR_BAD_REQUEST && !step->reaches_storage) {
             error_set(mistake, err.kind, "setup_file: %s: %s", step->entry, err.message);
             break;

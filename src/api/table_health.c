@@ -52,5 +52,5 @@ static bool list_health(struct request *req, struct error *err)
 /* clang-format off */
 DEFINE_ROUTES(table_health_routes,
     {"GET", WAREHOUSE_PATH "/health", list_health, NEEDS(SEE, WAREHOUSE)},
-    {"GET", WAREHOUSE_PATH "/namespaces/{namespace}/tables/{table}/health", get_health, NEEDS(DESCRIBE, TABLE)},
+    {"GET", MANAGED_TABLE "/health", get_health, NEEDS(DESCRIBE, TABLE)},
 );

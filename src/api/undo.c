@@ -120,19 +120,17 @@ static bool restore_namespace(struct request *req, struct error *err)
            reply_json(req, catalog_restore_namespace(&req->call, &req->place, request, err));
 }
 
-#define IN_NAMESPACE WAREHOUSE_PATH "/namespaces/{namespace}"
-
 /* clang-format off */
 DEFINE_ROUTES(undo_routes,
     {"GET", WAREHOUSE_PATH "/dropped", list_dropped, NEEDS(SEE, WAREHOUSE)},
-    {"POST", IN_NAMESPACE "/restore", restore_namespace, NEEDS(MANAGE, NAMESPACE), ROUTE_COMMITS},
+    {"POST", MANAGED_NAMESPACE "/restore", restore_namespace, NEEDS(MANAGE, NAMESPACE), ROUTE_COMMITS},
 
-    {"GET", IN_NAMESPACE "/tables/{table}/versions", list_versions, NEEDS(DESCRIBE, TABLE)},
-    {"POST", IN_NAMESPACE "/tables/{table}/restore", restore, CHECKS(WRITE, TABLE), ROUTE_COMMITS},
-    {"POST", IN_NAMESPACE "/tables/{table}/undrop", undrop, CHECKS(MANAGE, TABLE), ROUTE_COMMITS | ROUTE_MAY_BE_EMPTY},
+    {"GET", MANAGED_TABLE "/versions", list_versions, NEEDS(DESCRIBE, TABLE)},
+    {"POST", MANAGED_TABLE "/restore", restore, CHECKS(WRITE, TABLE), ROUTE_COMMITS},
+    {"POST", MANAGED_TABLE "/undrop", undrop, CHECKS(MANAGE, TABLE), ROUTE_COMMITS | ROUTE_MAY_BE_EMPTY},
 
-    {"GET", IN_NAMESPACE "/views/{view}/versions", list_versions, NEEDS(DESCRIBE, TABLE), ROUTE_VIEW},
-    {"POST", IN_NAMESPACE "/views/{view}/restore", restore, CHECKS(WRITE, TABLE), ROUTE_VIEW | ROUTE_COMMITS},
-    {"POST", IN_NAMESPACE "/views/{view}/undrop", undrop, CHECKS(MANAGE, TABLE),
+    {"GET", MANAGED_VIEW "/versions", list_versions, NEEDS(DESCRIBE, TABLE), ROUTE_VIEW},
+    {"POST", MANAGED_VIEW "/restore", restore, CHECKS(WRITE, TABLE), ROUTE_VIEW | ROUTE_COMMITS},
+    {"POST", MANAGED_VIEW "/undrop", undrop, CHECKS(MANAGE, TABLE),
      ROUTE_VIEW | ROUTE_COMMITS | ROUTE_MAY_BE_EMPTY},
 );

@@ -69,6 +69,5 @@ DEFINE_ROUTES(warehouse_routes,
     {"GET", WAREHOUSE_PATH, get_warehouse, NEEDS(SEE, WAREHOUSE)},
     {"DELETE", WAREHOUSE_PATH, delete_warehouse, NEEDS(MANAGE, SERVER), ROUTE_CHANGES},
     {"POST", WAREHOUSE_PATH "/check", check_storage, NEEDS(MANAGE, WAREHOUSE)},
-    {"POST", WAREHOUSE_PATH "/namespaces/{namespace}/tables/{table}/allow-deletion", allow_deletion,
-     NEEDS(MANAGE, TABLE), ROUTE_CHANGES},
+    {"POST", MANAGED_TABLE "/allow-deletion", allow_deletion, NEEDS(MANAGE, TABLE), ROUTE_CHANGES},
 );

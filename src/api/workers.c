@@ -11,7 +11,6 @@
 #include "maintenance/job_run.h"
 #include "store/maintenance.h"
 
-#define JOB_PATH MANAGEMENT_PATH "/jobs/{id}"
 #define MAX_LEASES 20
 #define MAX_LABEL_BYTES 200
 #define MAX_MESSAGE_BYTES 4096

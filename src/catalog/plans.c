@@ -13,7 +13,7 @@
 
 /* A plan that was whole in its reply is seldom asked for again, so little is spent on keeping it. */
 #define WHOLE_PLAN_SECONDS 300
-#define WHOLE_PLAN_BYTES ((size_t)8 << 10)
+#define WHOLE_PLAN_BYTES ((size_t)8 << 10) /* serac.keep_plan rations larger ones */
 #define PAGED_PLAN_SECONDS 3600
 
 #define TASK_PARTS 5

@@ -26,6 +26,7 @@ bool catalog_sign(struct call *call, const struct place *place, const struct req
     struct storage_scope scope = {place->table.locations,
                                   catalog_allows(call, place, ON_TABLE, PRIVILEGE_WRITE), call->caller.name};
     const struct warehouse *warehouse = open_signing_warehouse(call, place, err);
+    json_t *vended = NULL;
 
     if (!warehouse)
         return false;
@@ -33,9 +34,15 @@ bool catalog_sign(struct call *call, const struct place *place, const struct req
         return fail(err, ERR_FORBIDDEN,
                     "Cannot sign the request: the table shares its location with another");
 
-    const struct delegation *delegation = delegation_for(call, place, warehouse, PLAIN_CLIENT, err);
-    return delegation && storage_sign(warehouse->storage, call->arena, &scope, delegation->credential,
-                                      request, signature, call->deadline, err);
+    if (!storage_signs(warehouse->storage)) {
+        const struct delegation *delegation = delegation_for(call, place, warehouse, PLAIN_CLIENT, err);
+
+        if (!delegation)
+            return false;
+        vended = delegation->credential;
+    }
+    return storage_sign(warehouse->storage, call->arena, &scope, vended, request, signature, call->deadline,
+                        err);
 }
 
 const char *ticket_issue(const struct call *call, const struct place *place, const char *bucket,

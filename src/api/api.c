@@ -52,8 +52,7 @@ static struct request *request_new(struct api *api, struct http_request *http)
     return req;
 }
 
-/* In dev mode anybody is the administrator, but a principal's token counts, so that grants can be tried out.
- */
+/* In dev mode anybody is the administrator, but a principal's token counts, so grants can be tried. */
 static bool identify(struct request *req, struct error *err)
 {
     const char *token = sign_in_credentials(http_header(req->http, "Authorization"), "Bearer");
@@ -128,8 +127,7 @@ static void dispatch_within_limits(struct request *req, struct error *err)
         dispatch_now(req, err);
 }
 
-/* W3C Trace Context: the version, the trace, the parent span and the flags. NULL if it is absent or
- * malformed. */
+/* W3C Trace Context: the version, trace, parent span and flags. NULL if it is absent or malformed. */
 static const char *trace_parent(const struct http_request *http)
 {
     static const char shape[] = "00-00000000000000000000000000000000-0000000000000000-00";

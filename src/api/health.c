@@ -15,8 +15,7 @@ static bool is_ready(struct request *req, struct error *err)
 
     if (phase != API_SERVING)
         return fail(err, ERR_UNAVAILABLE, "Serac is %s", phase == API_STARTING ? "starting" : "stopping");
-    /* A full pool is no reason to send this replica's load to the others, unless nothing in it is answered.
-     */
+    /* A full pool is no reason to send this replica's load to others, unless nothing in it answers. */
     if (!place_find(db, (struct name){0}, &place, err) &&
         !(err->kind == ERR_OVERLOADED && database_answers(db.database))) {
         err->kind = ERR_UNAVAILABLE;

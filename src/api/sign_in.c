@@ -3,8 +3,7 @@
 #include "auth/code_flow.h"
 #include "base/json.h"
 
-/* Anybody can make Serac wait for an issuer, which must not use up the places of requests, or of key fetches.
- */
+/* Anybody can make Serac wait for an issuer. That must leave room for requests and for key fetches. */
 #define MOST_AT_ONCE 4
 
 static bool list_ways(struct request *req, struct error *err UNUSED)

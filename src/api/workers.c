@@ -63,8 +63,7 @@ static bool lease_job(struct request *req, struct error *err)
     }
 }
 
-/* As in serac.may_work_on. Its last worker may still learn that the job has ended, as it does with its table.
- */
+/* As in serac.may_work_on. But its last worker may learn that a job has ended, as after a drop. */
 static bool may_work_on(struct request *req, const struct job_row *job, struct error *err)
 {
     struct places found;

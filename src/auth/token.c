@@ -60,8 +60,7 @@ static bool is_signed(struct arena *arena, struct strings keys, const struct jwt
     return false;
 }
 
-/* A session rests on the word of the issuer that began it, and ends when the settings stop taking that word.
- */
+/* A session ends when the settings stop trusting the issuer that began it. */
 static bool check_issuer(struct arena *arena, const struct settings *settings, const struct caller *caller,
                          struct error *err)
 {

@@ -1,5 +1,4 @@
-/* Serac's own tokens: JWTs under `secret_key`. None is stored, and each request checks its principal afresh.
- */
+/* Serac's own tokens: JWTs under `secret_key`. None is stored, so each request checks its principal. */
 #pragma once
 
 #include "auth/caller.h"

@@ -99,8 +99,7 @@ static bool check_sources(struct call *call, const struct commit *commit, const 
                 (long long)missing);
 }
 
-/* Only the swap checks it, under the table's lock: until then, an earlier copy of the commit may still land.
- */
+/* Only the swap checks it, under the table's lock: till then an earlier copy of the commit may land. */
 static bool read_lease(struct call *call, const struct commit *commit, struct proposal *proposal,
                        struct error *err)
 {
@@ -155,8 +154,7 @@ static bool was_sent_before(struct call *call, const struct named_commit *commit
     return !id || change_find(call_db(call), id, resent, err);
 }
 
-/* A refusal makes an engine delete the commit's files. So a resend, and whatever repeats a snapshot, gets
- * none. */
+/* A refusal makes an engine delete its files. So a resend, or whatever repeats a snapshot, gets none. */
 static bool propose_unless_resent(struct call *call, const struct named_commit *commits,
                                   struct proposal *proposals, size_t count, struct error *err)
 {

@@ -1,5 +1,4 @@
-/* What a caller is told about reaching a table's files: settings, and a credential that fits its privilege.
- */
+/* What a caller is told about reaching a table's files: settings, and a credential for its privilege. */
 #pragma once
 
 #include "catalog/warehouse.h"

@@ -26,6 +26,5 @@ struct feed_page {
 MUST_CHECK bool feed_read(struct call *call, const struct feed_query *query, struct feed_page *page,
                           struct error *err);
 
-/* Whether there is an event after the cursor, as of a moment ago. All who wait in one replica share the
- * query. */
+/* Whether an event followed the cursor, as of a moment ago. A replica's followers share the query. */
 bool feed_may_have_news(struct catalog *catalog, int64_t cursor);

@@ -4,16 +4,14 @@
 #include "catalog/catalog.h"
 #include "catalog/name.h"
 
-/* Also brings the caller's rights up to date. Succeeds whether or not the object exists, and checks no
- * privilege. */
+/* Also refreshes the caller's rights. Succeeds even if the object is missing, and checks no privilege. */
 MUST_CHECK bool catalog_find(struct call *call, struct name name, struct place *place, struct error *err);
 
 /* Whether the object at that level of the place exists, and the caller has the privilege on it. */
 bool catalog_allows(const struct call *call, const struct place *place, enum level level,
                     enum privilege privilege);
 
-/* The same, as a 404 or a 403. It also sees a warehouse or namespace that leads to something of the caller's.
- */
+/* The same, as a 404 or a 403. A warehouse or namespace that leads to the caller's objects is seen. */
 MUST_CHECK bool catalog_require(struct call *call, const struct place *place, enum level level,
                                 enum privilege privilege, struct error *err);
 

@@ -8,8 +8,7 @@
 /* Of the object that the place names, which exists. */
 const char *grant_object_id(const struct place *place);
 
-/* Returns the grant as the management API shows it, in the call's arena. `call->changed` says if it was news.
- */
+/* The grant as the management API shows it, in the call's arena. `call->changed` says if it was news. */
 MUST_CHECK json_t *grant_set(struct call *call, const struct place *place, struct subject_name holder,
                              enum privilege privilege, bool holds, struct error *err);
 

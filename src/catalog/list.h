@@ -7,8 +7,7 @@
 #include "store/place.h"
 #include "store/warehouses.h"
 
-/* The subjects by which to filter what lies below a place: SUBJECTS_ANY if the caller has the privilege on
- * it. */
+/* The subjects that filter what lies below a place: SUBJECTS_ANY if the caller has the privilege there. */
 struct strings catalog_viewer(const struct call *call, const struct place *place, enum privilege privilege);
 
 MUST_CHECK bool catalog_list(struct call *call, const struct place *parent, enum child_kind kind,

@@ -27,8 +27,7 @@ struct loading {
     const struct table *table;
 };
 
-/* Not the caller's mistake; and a refusal would make an engine delete the files of a commit that it resent.
- */
+/* Not the caller's mistake; and a refusal would make an engine delete the files of a resent commit. */
 static bool fail_as_ours(const char *pointer, struct error *err)
 {
     if (err->kind == ERR_OVERLOADED)

@@ -20,8 +20,7 @@ MUST_CHECK struct metadata *metadata_load(struct call *call, const struct table 
 MUST_CHECK struct metadata *metadata_open(struct call *call, const struct place *place, struct table *table,
                                           struct error *err);
 
-/* That file's property PLANNING_MODE, or "" if it has no valid one. Few have, and for the rest nothing is
- * parsed. */
+/* Its property PLANNING_MODE, or "" without a valid one. Parses only if the loaded text mentions it. */
 MUST_CHECK const char *metadata_planning_mode(struct call *call, const struct table *table,
                                               struct error *err);
 

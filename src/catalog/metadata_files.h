@@ -30,7 +30,7 @@ MUST_CHECK bool metadata_file_read(struct call *call, const struct warehouse *wa
 MUST_CHECK bool metadata_file_read_current(struct call *call, const struct table *table,
                                            struct metadata_file *file, struct error *err);
 
-/* storage_confirm for that file, in the stores that have it. */
+/* Fails if that file has gone, on a store whose files people move by hand. */
 MUST_CHECK bool metadata_file_confirm(struct arena *arena, const struct table *table, struct error *err);
 
 /* As metadata_parse_after, within the memory for requests. Borrowed from the call's arena. */

@@ -66,8 +66,7 @@ static bool extend_session(struct caller *caller, struct error *err)
                 issuer->name);
 }
 
-/* Serac's own token for a user has the whole name, and an engine's assertion only the engine's name for it.
- */
+/* Serac's own token has a user's whole name. An engine's assertion has only the engine's name for it. */
 static bool find_user(struct call *call, const struct jwt *subject, struct caller *user, struct error *err)
 {
     const char *issuer = call->caller.rights->user_issuer;

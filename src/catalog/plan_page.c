@@ -269,8 +269,7 @@ static struct deadline part_of_time(const struct call *call)
     return deadline_in_ms(deadline_left_ms(call->deadline) / 4);
 }
 
-/* Into ranges of at least a page each, which a client can fetch in parallel. The last takes all that is left.
- */
+/* Into ranges of at least a page, which a client can fetch in parallel. The last takes what is left. */
 static bool split_rest(struct planner *planner, struct plan_page *page, struct error *err)
 {
     struct choice choice = {planner->next.manifest, .deadline = part_of_time(planner->call)};

@@ -33,8 +33,7 @@ MUST_CHECK bool warehouse_roots(struct arena *arena, const json_t *definition, s
 /* Whether a canonical location lies strictly below one of its roots. */
 bool warehouse_holds(const struct warehouse *warehouse, const char *location);
 
-/* The secret fields of its `storage`, in the arena. `*key` is the index of the `secret_key` that opened them.
- */
+/* The secret fields of its `storage`, in the arena. `*key` is the index of the `secret_key` that fits. */
 MUST_CHECK json_t *warehouse_unseal(const struct catalog *catalog, struct arena *arena,
                                     const struct warehouse_row *row, size_t *key, struct error *err);
 

@@ -17,6 +17,5 @@ MUST_CHECK bool warehouse_delete(struct call *call, const struct place *place, s
 MUST_CHECK bool warehouse_probe(const struct call *call, const struct warehouse *warehouse,
                                 struct error *err);
 
-/* Encrypts with the first `secret_key` whatever a later one encrypted, so that the later one can be retired.
- */
+/* Encrypts with the first `secret_key` whatever a later one did, so that that one can be retired. */
 MUST_CHECK bool warehouse_reseal_all(struct call *call, struct error *err);

@@ -81,8 +81,7 @@ static void count_expired(struct job *job, struct expired expired, size_t snapsh
         job_count(job, "snapshots-kept-for-flink", (int64_t)expired.kept_for_flink);
 }
 
-/* Chooses again on the newest version, but only among the snapshots that were left out of what is retained.
- */
+/* Chooses again on the newest version, but only among the snapshots left out of what is retained. */
 static bool edit(struct job *job, void *context, json_t **updates, struct error *err)
 {
     struct expiry *expiry = context;

@@ -45,8 +45,7 @@ void job_count(struct job *job, const char *name, int64_t amount);
 /* From the request, or else the policy. NULL if neither has it. */
 const json_t *job_option(const struct job *job, const char *name);
 
-/* From the request, the table's property (which may be NULL) if it is a number, the policy, or the fallback.
- */
+/* From the request, else the table's `property` (may be NULL) if a number, the policy, or the fallback. */
 int64_t job_number(const struct job *job, const char *option, const char *property, int64_t fallback);
 
 /* The table as it is now. Fails if the job may no longer do its work there. */

@@ -14,8 +14,7 @@ MUST_CHECK bool job_run_one(struct catalog *catalog, const atomic_bool *stopping
 /* Ends a leased job in the state that its row has. */
 MUST_CHECK bool job_finish(struct call *call, const struct job_row *row, struct error *err);
 
-/* After a failed attempt, whose message the row has: queues the job again, or fails it if that was the last.
- */
+/* After a failed attempt, whose message the row has: queues the job again, or fails it after the last. */
 MUST_CHECK bool job_retry(struct call *call, struct job_row *row, struct error *err);
 
 /* A running job stops at its next step. */

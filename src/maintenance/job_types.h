@@ -49,7 +49,6 @@ const struct job_type *job_type_named(const char *name);
 /* "a, b, c", for a message. */
 const char *job_type_names(struct arena *arena);
 
-/* A checked copy, in the arena, of an object of the type's options and those in `also`. Nulls are left out.
- */
+/* A checked copy, in the arena, of an object of the type's options and those in `also`, without nulls. */
 MUST_CHECK json_t *job_options_read(struct arena *arena, const struct job_type *type,
                                     const struct job_option *also, const json_t *given, struct error *err);

@@ -176,8 +176,7 @@ static bool run(struct job *job, struct error *err)
     search.deletes = true;
     search.listed_before = search.listed;
     search.listed = 0;
-    /* No reload comes between: the floor answers for the snapshots of this version, and not of a later one.
-     */
+    /* No reload comes between: the floor answers for this version's snapshots, not a later one's. */
     return job_commit(job, NULL, NULL, err) && note_what_stays(&search, err) && list_table(&search, err);
 }
 

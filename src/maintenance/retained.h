@@ -9,8 +9,7 @@ struct retained;
 /* Empty. It lasts for the attempt. */
 struct retained *retained_new(struct job *job);
 
-/* Adds what the job's table reaches now, but through the snapshots whose ids are `left_out`, which may be
- * NULL. */
+/* Adds what the job's table reaches now, except through the snapshot ids in `left_out` (may be NULL). */
 MUST_CHECK bool retained_add_table(struct retained *retained, const struct map *left_out, struct error *err);
 
 /* Adds the metadata files of the versions that can be restored. The floor must not be about to rise. */

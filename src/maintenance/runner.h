@@ -7,6 +7,5 @@ struct runner;
 
 struct runner *runner_start(struct catalog *catalog);
 
-/* Frees it once its jobs have been put back. False if that outlasts the deadline: it still uses the catalog.
- */
+/* Frees it once its jobs are put back. False if that outlasts the deadline: it still uses the catalog. */
 bool runner_stop(struct runner *runner, struct deadline deadline);

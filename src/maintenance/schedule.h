@@ -4,8 +4,7 @@
 
 #include "catalog/catalog.h"
 
-/* Makes reviews due. `*any` says whether there is a policy at all, and `*more` whether to call again at once.
- */
+/* Makes reviews due. `*any` says whether there is a policy at all, `*more` whether to call again now. */
 MUST_CHECK bool schedule_follow(struct catalog *catalog, bool *any, bool *more, struct error *err);
 
 /* Reviews one table for one type of job, if one is `*found`. A table's own failure is only logged. */

@@ -91,8 +91,7 @@ static void let_fill(struct batcher *batcher, struct batch *batch, struct deadli
     batcher->under_way++;
 }
 
-/* NULL if nothing is under way, and so the caller should go alone. A first member returns when it may send.
- */
+/* NULL if nothing is under way: the caller goes alone. A first member returns when it may send. */
 static struct batch *join(struct batcher *batcher, struct db db, struct strings parameters, size_t *index)
 {
     LOCKED(&batcher->mutex);

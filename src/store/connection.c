@@ -53,8 +53,7 @@ bool connection_check_url(const char *url, struct error *err)
                          "with special characters percent-encoded, or libpq's 'name=value' form");
 }
 
-/* A cancelled wait for a standby is a warning followed by success, though a failover could lose the change.
- */
+/* A cancelled wait for a standby warns and then succeeds, though a failover could lose the change. */
 static void note_warning(void *context, const PGresult *notice)
 {
     struct connection *connection = context;
@@ -188,8 +187,7 @@ static enum outcome collect(struct connection *connection, struct db db, struct 
     return OUTCOME_LOST;
 }
 
-/* The name comes from the text: behind a pooler, another replica may have prepared it on the same server
- * connection. */
+/* Named after its text: behind a pooler, other replicas prepare theirs on the same connection. */
 static int number_of(struct statement *statement)
 {
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;

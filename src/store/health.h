@@ -16,8 +16,7 @@ struct health_row {
 MUST_CHECK bool store_find_health(struct db db, const struct table_row *table, struct health_row *health,
                                   struct error *err);
 
-/* Sets `measured_at`. Neither of these replaces what is kept of the table's current version by an older one.
- */
+/* The first sets `measured_at`. Neither lets an older version replace the current one. */
 MUST_CHECK bool store_keep_health(struct db db, const struct place *place, struct health_row *health,
                                   struct error *err);
 MUST_CHECK bool store_keep_health_failure(struct db db, const struct place *place, const char *message,

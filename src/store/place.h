@@ -75,8 +75,7 @@ MUST_CHECK bool place_find_staged(struct db db, const char *namespace_id, const 
 
 #define PLACE_MAX_HOLDERS 100
 
-/* The tables, in any state, that overlap these locations. One more than the most means that there are more.
- */
+/* The tables, in any state, that overlap these locations: up to one more than PLACE_MAX_HOLDERS. */
 MUST_CHECK bool place_find_holders(struct db db, struct strings locations, struct places *places,
                                    struct error *err);
 

@@ -26,8 +26,7 @@ MUST_CHECK bool store_get_warehouse(struct db db, const char *id, struct warehou
 MUST_CHECK bool store_list_warehouses(struct db db, struct strings subjects, struct page page,
                                       struct warehouse_rows *warehouses, struct error *err);
 
-/* `replaces` is the revision that was read, or NULL. With `roots`, fails unless every table lies below one.
- */
+/* `replaces` is the revision that was read, or NULL. With `roots`, every table must lie below one. */
 MUST_CHECK bool store_put_warehouse(struct change *change, const struct warehouse_row *warehouse,
                                     const char *replaces, const struct strings *roots, struct error *err);
 

@@ -82,9 +82,12 @@ static void strip_base_path(const struct api *api, struct http_request *http)
     const char *base = api->catalog->settings->base_path;
     size_t length = base ? strlen(base) : 0;
 
-    if (length && text_starts_with(http->path, base) && http->path[length] == '/' &&
-        !route_find(http->method, http->path, 0))
-        http->path += length;
+    if (!length || !text_starts_with(http->path, base))
+        return;
+
+    const char *rest = http->path[length] ? http->path + length : "/";
+    if (*rest == '/' && !route_find(http->method, http->path, 0))
+        http->path = rest;
 }
 
 static bool admit(void *context, struct http_request *http, struct error *err)

@@ -46,7 +46,7 @@ def test_nothing_else_is(server, path):
 def test_the_root_leads_there(server, database):
     assert [fetch(server, path)[1]["Location"] for path in ("/", "/ui")] == ["ui/"] * 2
     with Serac.serve(database, public_url="https://catalog.example.com/lake") as prefixed:
-        assert {fetch(prefixed, path)[1]["Location"] for path in ("/", "/lake/", "/lake/ui")} == {"/lake/ui/"}
+        assert {fetch(prefixed, path)[1]["Location"] for path in ("/", "/lake", "/lake/", "/lake/ui")} == {"/lake/ui/"}
         assert fetch(prefixed, "/lake/ui/")[2] == (SOURCE / "index.html").read_bytes()
 
 

@@ -17,10 +17,20 @@ static void release_compressed(void *encoded)
     buffer_release(&((struct encoded_beginning *)encoded)->compressed);
 }
 
+static bool accepts_gzip(const struct request *req)
+{
+    struct strings offers = text_split_list(req->arena, http_header(req->http, "Accept-Encoding"));
+
+    for (size_t i = 0; i < offers.count; i++)
+        if (encoding_choose(req->arena, offers.items[i]) == ENCODING_GZIP)
+            return true;
+    return false;
+}
+
+/* Never zstd, whose compressor is the larger by far: anybody may ask. */
 static bool reply_compressed(struct request *req, struct bytes text)
 {
-    /* gzip's compressor is the smaller by far, and anybody may ask. */
-    if (!strcasestr(http_header(req->http, "Accept-Encoding") ?: "", "gzip"))
+    if (!accepts_gzip(req))
         return reply_text(req, text);
 
     struct encoded_beginning *encoded = arena_alloc(req->arena, sizeof *encoded);

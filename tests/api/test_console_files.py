@@ -38,6 +38,13 @@ def test_every_file_is_served_whole_and_all_are_small(server):
     assert len(FILES) > 30 and compressed_bytes < 300_000
 
 
+@pytest.mark.parametrize(
+    ("accepted", "encoding"), [("zstd, GZIP;q=0.5", "gzip"), ("gzip;q=0, identity", None), ("notgzip", None)]
+)
+def test_only_an_accepted_encoding_is_sent(server, accepted, encoding):
+    assert fetch(server, "/ui/", Accept_Encoding=accepted)[1]["Content-Encoding"] == encoding
+
+
 @pytest.mark.parametrize("path", ["/ui/files.c", "/ui/types.d.ts", "/ui/..%2fREADME.md", "/ui/pages/..", "/ui/a/b"])
 def test_nothing_else_is(server, path):
     assert fetch(server, path)[0] == 404

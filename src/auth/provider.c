@@ -64,7 +64,7 @@ static json_t *ask(const struct provider *provider, struct arena *arena, const c
     struct client_header headers[] = {
         {"Content-Type", is_form ? "application/x-www-form-urlencoded" : "application/json"}, {0}};
     BUFFER_AUTO text = {.limit = REPLY_MAX_BYTES};
-    struct client_reply reply = {.body = &text};
+    struct client_reply reply = {.body = &text, .error_body = &text};
     const char *ca_file =
         strncasecmp(url, "https:", strlen("https:")) ? NULL : authority_file(arena, provider->settings, url);
     const char *authority = ca_file ? file_read_text(arena, ca_file, err) : NULL;
@@ -83,7 +83,8 @@ static json_t *ask(const struct provider *provider, struct arena *arena, const c
 
     bool succeeded = reply.status / 100 == 2;
     json_t *object = arena_json(arena, json_parse_object(buffer_bytes(&text), &(struct error){0}));
-    const char *refusal = is_form && reply.status / 100 == 4 ? field_text(object, "error") : NULL;
+    bool may_refuse = is_form && reply.status / 100 == 4 && reply.status != 429;
+    const char *refusal = may_refuse ? field_text(object, "error") : NULL;
 
     if (succeeded && object)
         return object;

@@ -9,7 +9,7 @@ import pytest
 
 from support import ROOT, Serac, free_port
 from support.client import Client
-from support.key_server import of_issuer
+from support.key_server import DISCOVERY, KEYS, KeyServer, of_issuer
 from support.secrecy import new_secret
 
 SOURCE = ROOT / "src" / "console"
@@ -71,3 +71,29 @@ def test_a_stranger_learns_only_how_to_sign_in(database):
             for reply in (stranger.get(f"{SIGN_IN}/web"), stranger.post(f"{SIGN_IN}/web", {"refresh-token": "r"})):
                 reply.fails(503, containing="issuer web")
                 assert "127.0.0.1" not in reply.json["error"]["message"]
+
+
+@pytest.fixture
+def issuer():
+    with KeyServer() as issuer:
+        endpoints = {"jwks_uri": issuer.url + KEYS, "token_endpoint": f"{issuer.url}/token"}
+        issuer.overrides[DISCOVERY] = (200, {"issuer": issuer.url} | endpoints)
+        yield issuer
+
+
+@pytest.fixture
+def renew(database, issuer):
+    """Takes what the issuer is to answer."""
+    settings = issuer.settings("web", console_client_id="console")
+    with Serac.serve(database, **settings) as server, closing(Client(server.url)) as stranger:
+
+        def renew(status, **body):
+            issuer.overrides["/token"] = (status, body)
+            return stranger.post(f"{SIGN_IN}/web", {"refresh-token": "r"})
+
+        yield renew
+
+
+def test_a_busy_issuer_is_no_refusal(renew):
+    renew(429, error="too_many_requests").fails(503, containing="issuer web")
+    renew(400, error="invalid_grant").fails(401, containing="invalid_grant")

@@ -54,15 +54,22 @@ static const char *accepted_token(struct sign_in *sign_in, struct arena *arena, 
 {
     const char *access = field_text(tokens, "access_token") ?: "";
     const char *identity = field_text(tokens, "id_token");
-    struct error refusal = {0};
+    struct error of_access = {0}, of_identity = {0};
     struct caller caller;
 
-    if (sign_in_verify(sign_in, arena, access, &caller, &refusal))
+    if (sign_in_verify(sign_in, arena, access, &caller, &of_access))
         return access;
-    if (identity && sign_in_verify(sign_in, arena, identity, &caller, &(struct error){0}))
+    if (identity && sign_in_verify(sign_in, arena, identity, &caller, &of_identity))
         return identity;
-    *err = refusal;
-    error_prefix(err, "Serac cannot accept the issuer's token");
+
+    /* A token that could not be checked has not been refused. */
+    if (of_access.kind != ERR_UNAUTHENTICATED)
+        *err = of_access;
+    else if (identity && of_identity.kind != ERR_UNAUTHENTICATED)
+        *err = of_identity;
+    else
+        error_set(err, ERR_UNAUTHENTICATED, "Serac cannot accept the issuer's access token: %s%s%s",
+                  of_access.message, identity ? ". Nor its ID token: " : "", of_identity.message);
     return NULL;
 }
 

@@ -94,6 +94,19 @@ def renew(database, issuer):
         yield renew
 
 
+def test_an_id_token_stands_in_or_says_why_not(issuer, renew):
+    token, for_console = issuer.token(), issuer.token(aud="console")
+    assert renew(200, access_token="opaque", id_token=token).ok() == {"token": token}
+    renew(200, access_token="opaque", id_token=for_console).fails(401, containing="issuer_web_audience")
+    renew(200, access_token=issuer.token(exp=1), id_token=for_console).fails(401, containing="expired")
+
+
+def test_missing_keys_are_no_refusal(issuer, renew):
+    """A 401 would make the console sign its user out."""
+    issuer.overrides[KEYS] = (500, {})
+    renew(200, access_token="opaque", id_token=issuer.token()).fails(503, containing="keys")
+
+
 def test_a_busy_issuer_is_no_refusal(renew):
     renew(429, error="too_many_requests").fails(503, containing="issuer web")
     renew(400, error="invalid_grant").fails(401, containing="invalid_grant")

@@ -65,6 +65,8 @@ def _issued_by(reply):
     if path.endswith("/v1/oauth/tokens"):
         assert reply.json["access_token"].startswith(TOKEN_HEADER), "TOKEN_HEADER is out of date"
         return [reply.json["access_token"]]
+    if reply.method == "POST" and "/management/v1/sign-in/" in path:
+        return [reply.json["token"]]
     if reply.method == "POST" and _ISSUES_CLIENT_SECRET.search(path):
         return {reply.json["client-secret"]} - _known
     vended = set(_values(reply.json, _VENDED_FIELDS))

@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 from engines.programs import installed
 from support import require_tool
 
-PATIENCE_MS = 60_000
+PATIENCE_MS = 15_000 #TMP
 WIDE, NARROW = {"width": 1280, "height": 800}, {"width": 375, "height": 700}
 # Whatever parses this as markup, a URL or a shell's word leaves a trace.
 MARKUP = """<img src=x onerror=alert(1)>"'&amp; %41+#?/\\$(x) é"""
@@ -59,7 +59,7 @@ class Console:
 
     def __exit__(self, failure, *_):
         self.context.close()
-        assert failure or self.errors == []
+        assert failure or not self.errors, self.errors
 
     def _note_message(self, message):
         refused = _REFUSED.match(message.text)
@@ -165,5 +165,5 @@ class Console:
         if not self.page.evaluate("'axe' in window"):
             self.page.evaluate(_axe())
         found = self.page.evaluate("axe.run({resultTypes: ['violations'], preload: false}).then(r => r.violations)")
-        serious = [each for each in found if each["impact"] in ("serious", "critical")]
-        assert [(each["id"], each["nodes"][0]["html"], each["nodes"][0]["failureSummary"]) for each in serious] == []
+        serious = [(each["id"], each["nodes"][0]) for each in found if each["impact"] in ("serious", "critical")]
+        assert not serious, [(self.page.url, rule, node["html"], node["failureSummary"]) for rule, node in serious]

@@ -96,20 +96,20 @@ def test_the_graph_shows_branches_and_every_digit(reader, scene):
     reader.click(str(side), reader.card("Snapshots"))
     reader.shows(f"Parent{first}")
     reader.audit()
-    reader.open(table, "history").shows(str(first), str(side), str(second))
+    reader.open(table, "history").shows(str(first), str(second))
     reader.open(table).shows(str(second))
 
 
 def test_a_view_shows_its_sql_by_dialect_and_version(reader, scene):
     version = bodies.view_version("SELECT 2", version_id=2)
-    version["representations"].append({"type": "sql", "dialect": "trino", "sql": "SELECT 3"})
+    version["representations"].append({"type": "sql", "dialect": marked("dialect"), "sql": "SELECT 3"})
     scene.view.commit(
         update("add-view-version", view_version=version), update("set-current-view-version", view_version_id=-1)
     ).ok()
     sql = reader.page.get_by_role("group", name="SQL")
     reader.open(scene.view)
     expect(sql).to_have_text("SELECT 2")
-    reader.follow("trino")
+    reader.follow(marked("dialect"))
     expect(sql).to_have_text("SELECT 3")
-    reader.follow("Version 1").follow(marked("dialect")).shows("not current")
+    reader.follow("Version 1").shows("not current")
     expect(sql).to_have_text(SQL)

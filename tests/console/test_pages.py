@@ -143,7 +143,7 @@ def test_the_keyboard_alone_finds_and_drops_a_table(admin, scene):
     assert scene.hidden.exists()
     admin.page.keyboard.press("Enter")
     tab_to("Drop")
-    admin.shows("No tables.")
+    expect(admin.main).to_contain_text("No tables.")
     assert not scene.hidden.exists()
 
 

@@ -40,7 +40,7 @@ function subjectOf(event) {
     .filter(Boolean)
     .join(", ");
   return [
-    event.warehouse && placeLink(event),
+    event.warehouse && h("div", {}, placeLink(event)),
     event.from && muted(` from ${fullName(event.from)}`),
     details && muted(` ${details}`),
   ];
@@ -54,7 +54,7 @@ export async function recentEvents(pageSize) {
   const { rows } = await eventPages({ pageSize })();
   /** @type {import("../listing.js").ListColumn<AuditEvent>[]} */
   const columns = [
-    ["What", (event) => [`${sentence(event.kind)} `, subjectOf(event)], "wide"],
+    ["What", (event) => [h("div", {}, sentence(event.kind)), subjectOf(event)], "wide"],
     ["Who", callerOf, "short"],
     ["When", ({ time }) => ago(time)],
   ];

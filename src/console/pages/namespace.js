@@ -35,8 +35,13 @@ export function namespacesCard(parent, creates) {
 
 /** @param {Place} place @param {"table" | "view" | "function"} kind @param {string} title */
 function membersCard(place, kind, title) {
-  /** @type {import("../listing.js").ListColumn<{name: string}>[]} */
-  const columns = [["Name", ({ name }) => placeLink({ ...place, [kind]: name }, name), "wide"]];
+  /** The protocol lists a function by all its levels. @param {{name: string} | string[]} identifier */
+  const memberLink = (identifier) => {
+    const name = Array.isArray(identifier) ? identifier.at(-1) : identifier.name;
+    return placeLink({ ...place, [kind]: name }, name);
+  };
+  /** @type {import("../listing.js").ListColumn<Parameters<typeof memberLink>[0]>[]} */
+  const columns = [["Name", memberLink, "wide"]];
   return card(
     title,
     later(() => listing(title, columns, pagesOf(`${catalogPath(place)}/${kind}s`, "identifiers"), `No ${kind}s.`)),

@@ -63,7 +63,7 @@ export function timeChart(title, points, format) {
     "figure",
     { class: "chart" },
     h("figcaption", {}, title, reading),
-    h("div", { class: "axis top" }, format(top)),
+    h("div", { class: "axis" }, `Peak: ${format(top)}`),
     drawing,
     axis,
   );

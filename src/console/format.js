@@ -25,7 +25,10 @@ export const counted = (amount, noun) => `${numbers.format(amount)} ${noun}${amo
 export function bytes(value) {
   const size = Number(value);
   const power = Math.min(Math.floor(Math.log2(Math.max(size, 1)) / 10), SIZE_UNITS.length - 1);
-  return Number.isFinite(size) ? `${numbers.format(size / 1024 ** power)} ${SIZE_UNITS[power]}` : UNKNOWN;
+  const amount = size / 1024 ** power;
+  return Number.isFinite(size)
+    ? `${numbers.format(amount < 100 ? amount : Math.round(amount))} ${SIZE_UNITS[power]}`
+    : UNKNOWN;
 }
 
 /** @param {number} seconds */

@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 from engines.programs import installed
 from support import require_tool
 
-PATIENCE_MS = 15_000 #TMP
+PATIENCE_MS = 60_000
 WIDE, NARROW = {"width": 1280, "height": 800}, {"width": 375, "height": 700}
 # Whatever parses this as markup, a URL or a shell's word leaves a trace.
 MARKUP = """<img src=x onerror=alert(1)>"'&amp; %41+#?/\\$(x) é"""

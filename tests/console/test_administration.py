@@ -90,7 +90,7 @@ def test_the_audit_trail_is_newest_first_and_filters(admin, scene):
 
     def filtered(fields):
         admin.fill(fields)
-        return [cells[2] for cells in admin.confirm("Filter").cells("Events")]
+        return [cells[2].partition(" (")[0] for cells in admin.confirm("Filter").cells("Events")]
 
     admin.follow("Audit trail", admin.page.get_by_role("banner"))
     assert filtered({"Warehouse": scene.warehouse.name})[:3] == ["Table created", "Grant added", "Grant added"]

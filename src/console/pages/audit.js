@@ -35,16 +35,16 @@ function eventPages(filter) {
 }
 
 /** @param {AuditEvent} event */
-function subjectOf(event) {
-  const details = TELLING_DETAILS.map((name) => event[name])
-    .filter(Boolean)
-    .join(", ");
-  return [
-    event.warehouse && h("div", {}, placeLink(event)),
-    event.from && muted(` from ${fullName(event.from)}`),
-    details && muted(` ${details}`),
-  ];
+function whatOf(event) {
+  const details = TELLING_DETAILS.map((name) => event[name]).filter(Boolean);
+  return h("div", {}, sentence(event.kind), details.length > 0 && muted(` (${details.join(", ")})`));
 }
+
+/** @param {AuditEvent} event */
+const subjectOf = (event) => [
+  event.warehouse && h("div", {}, placeLink(event)),
+  event.from && muted(`from ${fullName(event.from)}`),
+];
 
 /** @param {AuditEvent} event */
 const callerOf = ({ caller, engine }) => [caller, engine && muted(` through ${engine}`)];
@@ -54,7 +54,7 @@ export async function recentEvents(pageSize) {
   const { rows } = await eventPages({ pageSize })();
   /** @type {import("../listing.js").ListColumn<AuditEvent>[]} */
   const columns = [
-    ["What", (event) => [h("div", {}, sentence(event.kind)), subjectOf(event)], "wide"],
+    ["What", (event) => [whatOf(event), subjectOf(event)], "wide"],
     ["Who", callerOf, "short"],
     ["When", ({ time }) => ago(time)],
   ];
@@ -91,7 +91,7 @@ export async function auditPage(query) {
   const columns = [
     ["When", ({ time }) => instant(time)],
     ["Who", callerOf, "short"],
-    ["What", (event) => sentence(event.kind)],
+    ["What", whatOf, "wide"],
     ["To", subjectOf, "wide"],
     ["Details", detailsButton, "tools"],
   ];

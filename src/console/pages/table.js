@@ -86,6 +86,7 @@ async function overviewTab(table) {
   const details = facts([
     ...layout(table, columnsOf(schema)),
     ["Current snapshot", branch.length > 0 && mono(table.refs?.main["snapshot-id"])],
+    ["Changed", ago(table["last-updated-ms"])],
     ["Format version", table["format-version"]],
     ["Location", mono(table.location)],
     ["UUID", mono(table["table-uuid"])],
@@ -97,7 +98,6 @@ async function overviewTab(table) {
       ["Data files", count(totals["total-data-files"])],
       ["Columns", count(schema?.fields.length)],
       ["Snapshots", count(table.snapshots?.length ?? 0)],
-      ["Changed", ago(table["last-updated-ms"])],
     ]),
     charts(branch),
     sideBySide(card("Details", details), card("Properties", await propertyList(table.properties))),

@@ -13,8 +13,9 @@ import { announce, button, codeBlock, failure, row, show } from "./widgets.js";
  * @property {boolean} [destructive]
  * @property {import("./form.js").Field[]} [fields]
  * @property {(values: Texts) => Call} call
+ * @property {(values: Texts) => Promise<void>} [check] throws to stop the call
  * @property {(reply: any) => Child} [preview] offers a dry run, and shows its reply
- * @property {(reply: any) => Child} [result] keeps the dialog open, to show this
+ * @property {(reply: any) => Child} [result] keeps the dialog open, if there is something to show
  * @property {(reply: any, values: Texts) => string} [next] the address to go to
  * @property {string} [done] is announced
  */
@@ -43,6 +44,7 @@ export function ask(action) {
   const { element, values } = inputs(action.fields ?? []);
   const outcome = h("div", { "aria-live": "polite" });
   const curl = h("div");
+  const origin = location.hash;
   const showCurl = () => fill(curl, codeBlock(curlFor(action.call(values({ masked: true }))), "curl command"));
 
   /** @param {Call} call @param {(reply: any) => unknown} onReply */
@@ -50,7 +52,13 @@ export function ask(action) {
     if (body.ariaBusy || !body.reportValidity()) return;
     body.ariaBusy = "true";
     fill(outcome);
-    await sendSignedIn(call).then(onReply, (error) => fill(outcome, failure(error)));
+    try {
+      await action.check?.(values());
+      if (dialog.isConnected) onReply(await sendSignedIn(call));
+    } catch (error) {
+      if (dialog.isConnected) fill(outcome, failure(error));
+      else announce(`${action.title} failed: ${Object(error).message}`);
+    }
     body.ariaBusy = null;
     outcome.scrollIntoView({ block: "nearest" });
   }
@@ -58,16 +66,20 @@ export function ask(action) {
   function tryOut() {
     const call = action.call(values());
     const dry = { ...call, body: { ...Object(call.body), "dry-run": true } };
-    run(dry, (reply) => fill(outcome, h("h3", {}, "What would happen"), action.preview?.(reply)));
+    const isStillAsked = () => JSON.stringify(call) === JSON.stringify(action.call(values()));
+    run(dry, (reply) => isStillAsked() && fill(outcome, h("h3", {}, "What would happen"), action.preview?.(reply)));
   }
 
   /** @param {unknown} reply */
   function finish(reply) {
     const address = action.next?.(reply, values());
+    const result = action.result?.(reply);
+    // Whoever has gone to another page meanwhile stays there.
+    const goOn = () => location.hash === origin && show(address);
     dialog.close();
     if (action.done) announce(action.done);
-    if (action.result) inform(action.title, action.result(reply)).addEventListener("close", () => show(address));
-    else show(address);
+    if (result) inform(action.title, result).addEventListener("close", goOn);
+    else goOn();
   }
 
   const cancel = button("Cancel", () => dialog.close());

@@ -39,6 +39,12 @@ export async function may(privilege, place) {
   return Boolean(session.caller?.administrator || (await sendSignedIn(accessCheck(privilege, place))).allowed);
 }
 
+/** A PUT replaces the whole, so an old page would undo what others have set. @param {string} path @param {unknown} seen */
+export async function requireUnchanged(path, seen) {
+  if (JSON.stringify(await get(path)) !== JSON.stringify(seen))
+    throw new Error("This has been changed since the page was loaded. Nothing was saved: load the page again.");
+}
+
 /** @param {string} text */
 const shellQuoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 

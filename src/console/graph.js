@@ -23,7 +23,11 @@ export function layOut({ snapshots = [], refs = {} }) {
   const lanes = awaited.map((_, lane) => lane);
   const head = refs.main?.["snapshot-id"];
 
-  return snapshots.toReversed().map((snapshot) => {
+  // Not every writer lists them in order, and version 1 has no sequence numbers.
+  const sequence = (/** @type {Snapshot} */ of) => Number(of["sequence-number"] ?? 0);
+  const ordered = snapshots.toSorted((a, b) => sequence(a) - sequence(b) || a["timestamp-ms"] - b["timestamp-ms"]);
+
+  return ordered.reverse().map((snapshot) => {
     const { "snapshot-id": id, "parent-snapshot-id": parent = "" } = snapshot;
     unplaced.delete(id);
     const children = lanes.filter((lane) => awaited[lane] === id);

@@ -13,6 +13,7 @@ export const session = {};
 
 /** @type {Promise<void> | undefined} */
 let renewal;
+let endedSessions = 0;
 
 /** @returns {Tokens} */
 const kept = () => JSON.parse(sessionStorage.getItem(TOKENS) ?? "{}");
@@ -23,6 +24,7 @@ const keep = (tokens) => sessionStorage.setItem(TOKENS, JSON.stringify(tokens));
 export const hasToken = () => Boolean(kept().token);
 
 export function signOut() {
+  endedSessions++;
   sessionStorage.removeItem(TOKENS);
   session.caller = undefined;
 }
@@ -34,20 +36,20 @@ export async function signInWithToken(token) {
   keep({ token });
 }
 
-/** @param {Texts} form */
+/** @param {Texts} form @returns {Promise<Tokens>} */
 async function askSerac(form) {
   const reply = await send({ method: "POST", path: "v1/oauth/tokens", body: new URLSearchParams(form) });
-  keep({ token: reply.access_token, exchangeAt: Date.now() + (reply.expires_in * 1000) / 2 });
+  return { token: reply.access_token, exchangeAt: Date.now() + (reply.expires_in * 1000) / 2 };
 }
 
 /** @param {string} id @param {string} secret */
 export const signInAsClient = (id, secret) =>
-  askSerac({ grant_type: "client_credentials", client_id: id, client_secret: secret });
+  askSerac({ grant_type: "client_credentials", client_id: id, client_secret: secret }).then(keep);
 
-/** @param {string} issuer @param {Texts} body */
+/** @param {string} issuer @param {Texts} body @returns {Promise<Tokens>} */
 async function askIssuer(issuer, body) {
   const reply = await send({ method: "POST", path: `${MANAGEMENT}/sign-in/${issuer}`, body });
-  keep({ token: reply.token, issuer, refreshToken: reply["refresh-token"] ?? body["refresh-token"] });
+  return { token: reply.token, issuer, refreshToken: reply["refresh-token"] ?? body["refresh-token"] };
 }
 
 /** @param {ArrayBuffer | Uint8Array} bytes */
@@ -87,16 +89,22 @@ export async function returnFromIssuer() {
   history.replaceState(null, "", CONSOLE_ADDRESS + (flow.page ?? ""));
   if (answer.state !== flow.state) throw new Error("That sign-in did not begin in this tab. Try again.");
   if (!answer.code) throw new Error(`The issuer refused: ${answer.error_description ?? answer.error}`);
-  await askIssuer(flow.issuer, { code: answer.code, "code-verifier": flow.verifier, "redirect-uri": CONSOLE_ADDRESS });
+  const grant = { code: answer.code, "code-verifier": flow.verifier, "redirect-uri": CONSOLE_ADDRESS };
+  keep(await askIssuer(flow.issuer, grant));
 }
 
 /** Requests share one renewal, because a refresh token may work only once. @param {Tokens} stale */
 async function renew({ token = "", issuer, refreshToken = "" }) {
   if (kept().token !== token) return;
   const exchange = { grant_type: "urn:ietf:params:oauth:grant-type:token-exchange", subject_token: token };
-  renewal ??= (issuer ? askIssuer(issuer, { "refresh-token": refreshToken }) : askSerac(exchange)).finally(() => {
-    renewal = undefined;
-  });
+  renewal ??= (issuer ? askIssuer(issuer, { "refresh-token": refreshToken }) : askSerac(exchange))
+    .then((fresh) => {
+      // The user may have signed out meanwhile.
+      if (kept().token === token) keep(fresh);
+    })
+    .finally(() => {
+      renewal = undefined;
+    });
   await renewal;
 }
 
@@ -119,10 +127,12 @@ async function sendRenewing(call) {
 
 /** @param {Call} call */
 export async function sendSignedIn(call) {
+  const ended = endedSessions;
   try {
     return await sendRenewing(call);
   } catch (error) {
-    if (isUnauthenticated(error) && hasToken()) {
+    // A late refusal must not end the next session.
+    if (isUnauthenticated(error) && ended === endedSessions && hasToken()) {
       signOut();
       dispatchEvent(new CustomEvent("signedout", { detail: error }));
     }

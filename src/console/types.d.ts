@@ -100,6 +100,7 @@ interface Schema {
 interface Snapshot {
   "snapshot-id": Long;
   "parent-snapshot-id"?: Long;
+  "sequence-number"?: Long;
   "timestamp-ms": number;
   "manifest-list"?: string;
   summary?: Texts;

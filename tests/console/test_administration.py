@@ -1,6 +1,8 @@
 """Warehouses, principals, roles, grants and the audit trail."""
 
+import json
 import os
+import shlex
 import subprocess
 
 from playwright.sync_api import expect
@@ -22,6 +24,21 @@ def test_the_storage_check_names_a_failure(admin, scene, lake):
     expect(admin.dialog.get_by_role("alert")).to_contain_text("write")
     admin.click("Cancel"), admin.act("Drop…", "Drop")
     warehouse.load().fails(404)
+
+
+def test_a_change_keeps_a_stores_settings_however_they_were_spelt(admin, scene):
+    storage = {"tenant-id": "t", "client-id": "c", "authority-host": "https://login.test", "delegation": "NONE"}
+    shown = scene.warehouse.load().ok() | {"location": "abfss://lake@account.dfs.test/prod", "storage": storage}
+    admin.page.route(f"**{scene.warehouse.management_path}", lambda route: route.fulfill(json=shown))
+    admin.open(scene.warehouse, "settings").click("Change…")
+    command = admin.dialog.locator("pre")
+
+    def would_save():
+        return json.loads(shlex.split(command.text_content())[-1])["storage"]
+
+    assert would_save() == storage | {"identity": "service-principal", "delegation": "none"}
+    admin.fill({"Serac's identity": "workload-identity"})
+    assert would_save() == {"identity": "workload-identity", "delegation": "none"}
 
 
 def test_a_principals_whole_life(admin, server):
@@ -76,6 +93,7 @@ def test_an_owner_manages_their_own_table_alone(admin, reader, scene):
     reader.open(scene.table, "access").shows("No grants.", "Grants further up")
     assert {"Drop…", "Grant…"} <= reader.buttons()
     assert "Drop…" not in reader.open(scene.view).buttons()
+    assert reader.open("/access").names("Owned objects") == [scene.table.name]
 
 
 def test_the_curl_command_does_what_the_action_would(admin, server, scene):

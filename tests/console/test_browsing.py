@@ -6,6 +6,7 @@ from console.browser import MARKUP
 from console.scene import SQL, column, marked, schema
 from support import bodies
 from support.bodies import update
+from support.files import write_foreign_table
 
 
 def test_a_reader_walks_down_to_a_table_and_back(reader, scene):
@@ -98,6 +99,18 @@ def test_the_graph_shows_branches_and_every_digit(reader, scene):
     reader.audit()
     reader.open(table, "history").shows(str(first), str(second))
     reader.open(table).shows(str(second))
+
+
+def test_a_version_1_table_without_summaries_or_order(admin, scene):
+    snapshots = [
+        {"snapshot-id": number, "parent-snapshot-id": number - 1, "timestamp-ms": number, "manifests": []}
+        for number in (2, 3, 1)
+    ]
+    fields = {"format_version": 1, "snapshots": snapshots, "current_snapshot_id": 3}
+    table = scene.inner.table("old")
+    table.register(write_foreign_table(scene.warehouse.directory / "old", **fields)).ok()
+    admin.open(table).shows("Rows–", "Snapshots3")
+    assert [cells[1] for cells in admin.open(table, "snapshots").cells("Snapshots")] == ["3main", "2", "1"]
 
 
 def test_a_view_shows_its_sql_by_dialect_and_version(reader, scene):

@@ -56,7 +56,7 @@ def test_a_list_of_jobs_follows_the_server(admin, scene):
 
 
 def test_a_policy_is_edited_in_parts_and_inherited(admin, reader, scene):
-    kept = {"enabled": False, "pause-seconds": 7}
+    kept = {"enabled": False, "pause-seconds": 7, "rewrite-all": False}
     scene.namespace.put_policy({"compact": kept}).ok()
     admin.open(scene.namespace, "maintenance")
     admin.act(
@@ -74,6 +74,10 @@ def test_a_policy_is_edited_in_parts_and_inherited(admin, reader, scene):
     admin.act("Remove…", "Remove")
     assert scene.namespace.policy() == {}
 
+    scene.namespace.put_policy({"compact": kept}).ok()
+    admin.open(scene.namespace, "maintenance").act("Edit…", "Save", {"State": ""}, admin.row("Compact"))
+    admin.shows("no job runs unasked")
+
 
 def test_a_table_is_restored_after_a_dry_run(admin, server, scene):
     then = a_whole_second(server)
@@ -88,6 +92,13 @@ def test_a_table_is_restored_after_a_dry_run(admin, server, scene):
     scene.table.commit(SPOIL).ok()
     admin.act("Restore to a time…", "Restore", {"Time": then})
     assert not is_spoilt(scene.table)
+
+
+def test_a_restore_names_the_tags_that_are_lost(admin, scene):
+    scene.table.commit(bodies.update("remove-snapshots", snapshot_ids=[scene.snapshots[4]])).ok()
+    admin.open(scene.table, "history").main.get_by_role("button", name="Restore…").first.click()
+    admin.click("Restore")
+    expect(admin.dialog).to_contain_text(f"These cannot come back: {marked('tag')}")
 
 
 def test_a_namespace_is_restored(admin, server, scene):

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from console.browser import MARKUP, NARROW, WIDE, Console, address_of
 from console.scene import SQL, marked
 from support import scaled
+from support.access import Principal
 
 LOOKS = {"light": (WIDE, "light"), "dark and narrow": (NARROW, "dark")}
 LOOKS |= scaled({}, {"dark": (WIDE, "dark"), "narrow": (NARROW, "light")})
@@ -84,6 +85,18 @@ def test_every_page_as_a_reader(reader, scene):
         reader.audit()
     sections = reader.page.get_by_role("navigation", name="Sections").get_by_role("link")
     assert sections.all_text_contents() == ["Catalog", "Audit trail", "Access"]
+
+
+@pytest.mark.parametrize("privilege, on", [("describe", "table"), ("create", "namespace"), ("manage", "function")])
+def test_no_tab_fails_for_the_holder_of_one_grant(stranger, server, scene, privilege, on):
+    granted = getattr(scene, on)
+    stranger.sign_in(Principal.new(server).grant(privilege, granted).token)
+    tabs = stranger.page.get_by_role("navigation", name="Tabs").get_by_role("link")
+    for handle in {scene.warehouse, scene.namespace, granted}:
+        stranger.open(handle)
+        for address in [tab.get_attribute("href") for tab in tabs.all()]:
+            assert stranger.open(address[1:]).main.get_by_role("alert").all_text_contents() == [], address
+    stranger.open(scene.warehouse, "connect").shows("Add the bundle")
 
 
 def test_an_address_survives_a_reload_and_the_back_button(admin, scene):

@@ -59,6 +59,7 @@ def test_oidc_by_the_code_flow(browser, postgres, lake, client):
             console.allow(401)
             console.open("/access").click("Continue with corp")
             console.shows("corp:ana", "Granted to the role corp:writers")
+            expect(console.card("Owned by you")).to_contain_text("Nothing.")
             assert console.page.url == f"{server.url}/ui/#/access"
             [asked] = [url for url in console.requests if "response_type=code" in url]
             assert "code_challenge_method=S256" in asked

@@ -7,6 +7,7 @@ import { listing } from "../listing.js";
 import { fullName, kindOf, lineage, MANAGEMENT, managementPath, placeOf, queryOf } from "../place.js";
 import { sendSignedIn, session } from "../session.js";
 import { badge, card, facts, failure, heading, later, muted, note, placeLink, row } from "../widgets.js";
+import { OBJECT_COLUMNS } from "./search.js";
 
 const GRANTS = `${MANAGEMENT}/grants`;
 
@@ -52,6 +53,12 @@ const COLUMNS = [
 /** @param {Parameters<typeof pagesOf>[2]} filter */
 export const grantList = (filter) =>
   later(() => listing("Grants", COLUMNS, pagesOf(GRANTS, "grants", filter), "No grants."));
+
+/** @param {string} principal */
+export function ownedList(principal) {
+  const path = `${MANAGEMENT}/principals/${encodeURIComponent(principal)}/owned`;
+  return later(() => listing("Owned objects", OBJECT_COLUMNS, pagesOf(path, "objects"), "Nothing."));
+}
 
 /** @param {Place} place */
 const grantButton = (place) =>
@@ -198,6 +205,7 @@ export async function accessPage() {
         ["Roles", roles.join(", ") || "none"],
       ]),
     ),
+    card("Owned by you", ownedList(name)),
     card("Granted to you", own({ principal: name })),
     roles.map((role) => card(`Granted to the role ${role}`, own({ role }))),
   ];

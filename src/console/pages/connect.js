@@ -10,7 +10,16 @@ const TOKENS = `${ROOT}v1/oauth/tokens`;
 const CREDENTIAL = "CLIENT-ID:CLIENT-SECRET";
 
 /** @type {Texts} Iceberg's jar with the store's client. */
-const BUNDLES = { s3: "aws", s3a: "aws", abfs: "azure", abfss: "azure", gs: "gcp" };
+const BUNDLES = {
+  s3: "aws",
+  s3a: "aws",
+  s3n: "aws",
+  abfs: "azure",
+  abfss: "azure",
+  wasb: "azure",
+  wasbs: "azure",
+  gs: "gcp",
+};
 
 /** @typedef {Warehouse & {bundle?: string, signsIn: boolean}} Target */
 
@@ -44,6 +53,8 @@ const ENGINES = [
     "Spark",
     "In spark-defaults.conf, for Spark 4.1.",
     (target) => [
+      // Whoever only holds something inside a warehouse is not told its store.
+      !target.location && "# Add the bundle for the warehouse's store, such as iceberg-aws-bundle.",
       `spark.jars.packages=org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:${ICEBERG}` +
         (target.bundle ? `,org.apache.iceberg:iceberg-${target.bundle}-bundle:${ICEBERG}` : ""),
       "spark.sql.extensions=org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions",

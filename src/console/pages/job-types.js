@@ -6,13 +6,15 @@ import { fullName, managementPath } from "../place.js";
 
 /**
  * @typedef {{name: string, scale: number, show: (value: number) => string}} Unit
- * @typedef {{name: string, label: string, unit?: Unit, choices?: string[], type?: "text" | "checkbox"}} Option
+ * @typedef {{name: string, label: string, unit?: Unit, choices?: string[], type?: "text"}} Option
  * @typedef {{name: string, does: string, deletes?: boolean, options: Option[]}} JobType
  */
 
 const DAYS_OF_MS = { name: "days", scale: 86400000, show: (/** @type {number} */ ms) => duration(ms / 1000) };
 const DAYS = { name: "days", scale: 86400, show: duration };
 const MEBIBYTES = { name: "MiB", scale: 2 ** 20, show: bytes };
+/** No checkbox, because false and inherited differ. */
+const FLAG = ["true", "false"];
 
 /** @type {Option} */
 export const INTERVAL = {
@@ -51,7 +53,7 @@ export const JOB_TYPES = [
     does: "Merges small manifests and orders them by partition, in a new snapshot. No row changes.",
     options: [
       { name: "target-size-bytes", label: "Size of a manifest", unit: MEBIBYTES },
-      { name: "rewrite-all", label: "Rewrite all manifests", type: "checkbox" },
+      { name: "rewrite-all", label: "Rewrite all manifests", choices: FLAG },
     ],
   },
   {
@@ -60,7 +62,7 @@ export const JOB_TYPES = [
     options: [
       { name: "strategy", label: "Strategy", choices: ["binpack", "sort", "zorder"] },
       { name: "sort-by", label: "Sort by", type: "text" },
-      { name: "rewrite-all", label: "Rewrite all files", type: "checkbox" },
+      { name: "rewrite-all", label: "Rewrite all files", choices: FLAG },
     ],
   },
 ];
@@ -80,7 +82,7 @@ export const optionFields = (options, given = {}) =>
 export function readOptions(options, values) {
   /** @param {Option} option @param {string} text */
   const read = ({ unit, choices, type }, text) => {
-    if (type || choices) return type === "checkbox" || text;
+    if (type || choices) return choices === FLAG ? text === "true" : text;
     return Math.min(Math.round(Number(text) * (unit?.scale ?? 1)), Number.MAX_SAFE_INTEGER);
   };
   return Object.fromEntries(

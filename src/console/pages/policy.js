@@ -1,6 +1,6 @@
 // The policy that holds for an object, and editing the object's own part of it.
 import { actionButton } from "../action.js";
-import { get } from "../api.js";
+import { get, requireUnchanged } from "../api.js";
 import { h } from "../dom.js";
 import { duration, sentence } from "../format.js";
 import { grid } from "../listing.js";
@@ -11,8 +11,14 @@ import { describeOptions, INTERVAL, JOB_TYPES, optionFields, readOptions } from 
 /** @param {Policy} policy @param {string} type */
 const sectionOf = (policy, type) => /** @type {JobOptions | undefined} */ (policy[type]);
 
-/** @param {Place} place @param {Policy} policy @returns {Call} */
-const put = (place, policy) => ({ method: "PUT", path: `${managementPath(place)}/policy`, body: policy });
+/** @param {Place} place */
+const pathOf = (place) => `${managementPath(place)}/policy`;
+
+/** An empty policy is removed. @param {Place} place @param {Policy} policy @returns {Call} */
+const save = (place, policy) =>
+  Object.values(policy).some((part) => part !== undefined)
+    ? { method: "PUT", path: pathOf(place), body: policy }
+    : { method: "DELETE", path: pathOf(place) };
 
 /** @param {Place} place @param {Policy} own @param {import("./job-types.js").JobType} type */
 function sectionButton(place, own, type) {
@@ -40,9 +46,10 @@ function sectionButton(place, own, type) {
           when: (/** @type {Texts} */ values) => Boolean(values.state),
         })),
       ],
+      check: () => requireUnchanged(pathOf(place), own),
       call: (values) => {
         const enabled = values.state === "options" ? undefined : values.state === "on";
-        return put(place, {
+        return save(place, {
           ...own,
           [type.name]: values.state ? { ...section, enabled, ...readOptions(options, values) } : undefined,
         });
@@ -78,8 +85,9 @@ function limitsButton(place, own) {
         when: ({ from }) => Boolean(from),
       },
     ],
+    check: () => requireUnchanged(pathOf(place), own),
     call: ({ most, from, to, zone }) =>
-      put(place, {
+      save(place, {
         ...own,
         "max-concurrent-jobs": most ? Number(most) : undefined,
         hours: from ? { from, to, "time-zone": zone } : undefined,
@@ -97,7 +105,7 @@ const removeButton = (place) =>
       explanation: `The ${kindOf(place)} then has only what it inherits, which may delete more, or nothing at all.`,
       verb: "Remove",
       destructive: true,
-      call: () => ({ method: "DELETE", path: `${managementPath(place)}/policy` }),
+      call: () => save(place, {}),
       done: "The policy is removed.",
     },
     "risky",
@@ -105,7 +113,7 @@ const removeButton = (place) =>
 
 /** @param {Place} place @param {boolean} manages */
 export async function policyCard(place, manages) {
-  const path = `${managementPath(place)}/policy`;
+  const path = pathOf(place);
   /** @type {[Policy, {policy: Policy, sources: Place[]}]} */
   const [own, { policy, sources }] = await Promise.all([get(path), get(`${path}/effective`)]);
   const rows = JOB_TYPES.map((type) => {

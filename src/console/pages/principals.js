@@ -5,8 +5,7 @@ import { ago, instant } from "../format.js";
 import { listing } from "../listing.js";
 import { MANAGEMENT, withQuery } from "../place.js";
 import { badge, card, codeBlock, heading, later, link, links, mono, row, sideBySide } from "../widgets.js";
-import { grantList } from "./access.js";
-import { OBJECT_COLUMNS } from "./search.js";
+import { grantList, ownedList } from "./access.js";
 
 const PRINCIPALS = `${MANAGEMENT}/principals`;
 
@@ -148,9 +147,6 @@ export async function principalPage(name) {
       ),
     ),
     card("Grants", grantList({ principal: name })),
-    card(
-      "Owns",
-      later(() => listing("Owned objects", OBJECT_COLUMNS, pagesOf(`${path}/owned`, "objects"), "Nothing.")),
-    ),
+    card("Owns", ownedList(name)),
   ];
 }

@@ -17,7 +17,7 @@ function snapshotButton(snapshot) {
     facts([
       ["Committed", instant(snapshot["timestamp-ms"])],
       ["Parent", parent !== undefined && mono(parent)],
-      ["Manifest list", mono(snapshot["manifest-list"])],
+      ["Manifest list", snapshot["manifest-list"] && mono(snapshot["manifest-list"])],
       ...Object.entries(snapshot.summary ?? {}).map(
         ([key, value]) => /** @type {[string, Child]} */ ([key, mono(value)]),
       ),

@@ -81,7 +81,11 @@ function layout(table, columns) {
 /** @param {TableMetadata} table */
 async function overviewTab(table) {
   const branch = mainBranch(table);
-  const totals = branch.at(-1)?.summary ?? { "total-records": "0", "total-files-size": "0", "total-data-files": "0" };
+  const head = branch.at(-1);
+  /** @type {Texts} */
+  const totals = head
+    ? (head.summary ?? {})
+    : { "total-records": "0", "total-files-size": "0", "total-data-files": "0" };
   const schema = table.schemas.find((each) => each["schema-id"] === table["current-schema-id"]);
   const details = facts([
     ...layout(table, columnsOf(schema)),

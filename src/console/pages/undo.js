@@ -51,6 +51,7 @@ const restoreButton = (place, version) =>
         body: { version, time: utcOf(time) },
       }),
       preview: (recovery) => h("div", {}, changesOf(recovery)),
+      result: (recovery) => recovery["lost-refs"] && h("div", {}, changesOf(recovery)),
       done: `Restored ${fullName(place)}.`,
     },
     version ? "small" : "",

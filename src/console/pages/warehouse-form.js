@@ -1,7 +1,8 @@
 // Adding a warehouse, or changing one. The location's scheme decides which fields apply.
 import { actionButton } from "../action.js";
+import { get, requireUnchanged } from "../api.js";
 import { asChoices } from "../form.js";
-import { addressOf, managementPath } from "../place.js";
+import { addressOf, MANAGEMENT, managementPath } from "../place.js";
 
 const DAY_SECONDS = 86400;
 
@@ -57,6 +58,12 @@ const DRIVERS = [
         { name: "client-id", label: "Client id" },
         { name: "client-secret", label: "Client secret", ...secret },
       ),
+      {
+        name: "authority-host",
+        label: "Authority host",
+        hint: "Empty for Azure's public cloud.",
+        when: ({ identity }) => identity === "service-principal",
+      },
       { name: "delegation", label: "Engines' access", choices: orDefault(["vended-credentials", "none"]) },
     ],
   ],
@@ -102,12 +109,26 @@ function definition(values, old) {
   };
 }
 
+/** Serac takes a choice in any letter case, and infers a service principal. @param {StorageField} field @param {Warehouse["storage"]} storage */
+function presentValue({ name, choices }, storage = {}) {
+  const inferred = name === "identity" && storage["tenant-id"] ? "service-principal" : "";
+  const text = String(storage[name] ?? inferred);
+  return choices ? text.toLowerCase() : text;
+}
+
+/** A PUT would replace it. @param {string} name */
+async function requireNew(name) {
+  /** @type {{warehouses: Warehouse[]}} */
+  const { warehouses } = await get(`${MANAGEMENT}/warehouses`);
+  if (warehouses.some((each) => each.name === name)) throw new Error(`There is already a warehouse named ${name}.`);
+}
+
 /** @param {Warehouse} [old] */
 export function warehouseButton(old) {
   const storageFields = DRIVERS.flatMap(([scheme, fields]) =>
     fields.map((field) => ({
       ...field,
-      value: String(old?.storage?.[field.name] ?? ""),
+      value: presentValue(field, old?.storage),
       when: (/** @type {Texts} */ values) => scheme.test(values.location) && (field.when?.(values) ?? true),
     })),
   );
@@ -118,7 +139,7 @@ export function warehouseButton(old) {
       title: old ? `Change ${old.name}` : "Add a warehouse",
       explanation: old
         ? "Serac never shows a secret, so enter it again. A shorter grace period also brings waiting purges forward."
-        : "Serac first checks that it can write, read and delete there. A warehouse that already has this name is replaced.",
+        : "Serac first checks that it can write, read and delete there.",
       verb: "Check and save",
       fields: [
         {
@@ -146,6 +167,7 @@ export function warehouseButton(old) {
           hint: "How long a dropped table can come back.",
         },
       ],
+      check: ({ name }) => (old ? requireUnchanged(managementPath({ warehouse: old.name }), old) : requireNew(name)),
       call: (values) => ({
         method: "PUT",
         path: managementPath({ warehouse: old?.name ?? values.name }),

@@ -61,12 +61,16 @@ def delete(client, table, metadata):
     _deliver(client, table, "delete", draft)
 
 
-def stage(client, table, metadata):
+def _staged(client, table, metadata):
     """No ref moves, so no requirement guards its parent."""
     draft = Draft(table, client.dice, metadata)
     draft.add_manifest([draft.new_data_file()])
     del draft.commit["updates"][1], draft.commit["requirements"][1]
-    _deliver(client, table, "stage", draft)
+    return draft
+
+
+def stage(client, table, metadata):
+    _deliver(client, table, "stage", _staged(client, table, metadata))
 
 
 def cherry_pick(client, table, metadata):
@@ -184,6 +188,19 @@ def ambush(client, table, metadata):
     change(client, table, metadata)
 
 
+def straggle(client, table, metadata):
+    """Its parent loses files and expires while it is on its way. The next expiry would remove the evidence."""
+    late = _staged(client, table, metadata).finish()
+    overtaking = Draft(table, client.dice, metadata)
+    overtaking.delete_some()
+    _send(client, table, "delete", overtaking.finish())
+    _queue(client, table, "expire-snapshots", min_snapshots_to_keep=1, max_snapshot_age_ms=1)
+    time.sleep(0.1)
+    _send(client, table, "stage", late)
+    if loaded := table.load(client):
+        inspect(client, table, loaded["metadata"])
+
+
 def set_policy(client, table, metadata):
     """Then commits queue jobs too."""
     often = {"every-seconds": 1}
@@ -213,6 +230,7 @@ OPERATIONS = {
     remove_orphan_files: 4,
     rewrite_manifests: 3,
     ambush: 12,
+    straggle: 3,
     set_policy: 1,
     remove_policy: 1,
     inspect: 15,

@@ -15,7 +15,7 @@ install: $(BUILD)/serac
 	install -D $< "$(ROOT)/bin/serac"
 	$(call fill,packaging/serac.1.in,$(ROOT)/share/man/man1/serac.1)
 	$(call fill,packaging/serac.service.in,$(DESTDIR)$(UNIT_DIR)/serac.service)
-	for file in README.md SECURITY.md conf/* docs/*.md docs/*.svg docs/*/*.md openapi/* docker/helm/serac/files/* docker/helm/serac/values.yaml; do \
+	for file in README.md SECURITY.md conf/* docs/*.md docs/*.svg docs/*/*.md docs/*/*.png openapi/* docker/helm/serac/files/* docker/helm/serac/values.yaml; do \
 		install -D -m 644 $$file "$(ROOT)/share/doc/serac/$$file" || exit; done
 
 uninstall:

@@ -58,7 +58,7 @@ static const struct setting general[] = {
             .max = 3600),
     SETTING(memory_mb, number, NULL, "the memory to fit in (default: the cgroup's limit)", .min = 32,
             .max = 1 << 24),
-    SETTING(setup_file, text, NULL, "JSON with warehouses, principals, roles and grants to apply"),
+    SETTING(setup_file, text, NULL, "JSON with warehouses, principals, roles, grants and policies"),
     SETTING(public_url, text, NULL, "where clients reach Serac, with any path prefix"),
     SETTING(tls_certificate_file, text, NULL, "a PEM chain, which turns TLS on for the API"),
     SETTING(tls_key_file, text, NULL, "its PEM key"),

@@ -15,7 +15,7 @@ static const char usage[] =
     "\n"
     "  serac dev [--data-dir DIR] [--port 8181]  private PostgreSQL, local files, no sign-in\n"
     "  serac serve [--config FILE]               migrates the database, then serves\n"
-    "  serac check [--config FILE]               tries the settings, the database and each warehouse\n"
+    "  serac check [--config FILE]               tries the settings, the database, issuers and warehouses\n"
     "  serac ready [--config FILE]               succeeds if the replica on this machine is ready\n"
     "  serac routes                              lists the routes and their access rules\n"
     "  serac --help, serac --version\n";

@@ -32,7 +32,8 @@ groups:
 
       - alert: SeracShedsLoad
         expr: |
-          sum by (namespace, job) (rate(serac_request_duration_seconds_count{job="serac", route!="/v1/oauth/tokens", status="429"}[5m]))
+          sum by (namespace, job) (rate(serac_request_duration_seconds_count{job="serac", status="429",
+            route!~"/v1/oauth/tokens|/management/v1/sign-in/.+"}[5m]))
             > 0.1
         for: 10m
         labels: {severity: warning}
@@ -96,7 +97,7 @@ groups:
         expr: sum by (namespace, job, type) (increase(serac_job_attempts_total{job="serac", state="failed"}[1h])) > 0
         labels: {severity: warning}
         annotations:
-          summary: "A {{ $labels.type }} job has used up its attempts."
+          summary: "A {{ $labels.type }} job has failed."
           description: GET /management/v1/jobs?state=failed has the reason.
 
       - alert: SeracJobsOverdue
@@ -105,4 +106,4 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $value }} jobs are overdue."
-          description: GET /management/v1/jobs shows what they wait behind. A compact job needs a worker.
+          description: GET /management/v1/jobs shows what they wait behind.

@@ -115,3 +115,4 @@ components:
       properties:
         policy: {$ref: "#/components/schemas/Policy"}
         sources: {type: array, items: {type: object}, description: "The objects that have a policy, outermost first."}
+        passed-over: {enum: [adopted, shared], description: Why the policy queues no job for this table.}

@@ -56,8 +56,9 @@ static bool get_effective_policy(struct request *req, struct error *err)
 
         json_object_update_recursive(policy.fields, stated);
     }
-    return reply_new_json(
-        req, json_pack("{s:O, s:o}", "policy", policy.fields, "sources", describe_sources(req, &policy)));
+    return reply_new_json(req, json_pack("{s:O, s:o, s:s*}", "policy", policy.fields, "sources",
+                                         describe_sources(req, &policy), "passed-over",
+                                         policy_passes_over(&req->place.table)));
 }
 
 /* clang-format off */

@@ -112,9 +112,14 @@ bool policy_enables(const struct policy *policy, const struct job_type *type)
     return section && !json_is_false(field_get(section, "enabled"));
 }
 
+const char *policy_passes_over(const struct table_row *table)
+{
+    return table->shared ? "shared" : table->adopted ? "adopted" : NULL;
+}
+
 bool policy_asks_for(const struct policy *policy, const struct job_type *type, const struct table_row *table)
 {
-    return policy_enables(policy, type) && !table->adopted && !table->shared;
+    return policy_enables(policy, type) && !policy_passes_over(table);
 }
 
 int64_t policy_every_seconds(const struct policy *policy, const struct job_type *type)

@@ -21,7 +21,9 @@ MUST_CHECK bool policy_find(struct call *call, const struct place *place, struct
 
 bool policy_enables(const struct policy *policy, const struct job_type *type);
 
-/* Policies pass over tables whose locations another catalog or table may own. */
+/* Why no policy holds for a table whose locations another catalog or table may own, in a word; or NULL. */
+const char *policy_passes_over(const struct table_row *table);
+
 bool policy_asks_for(const struct policy *policy, const struct job_type *type, const struct table_row *table);
 
 int64_t policy_every_seconds(const struct policy *policy, const struct job_type *type);

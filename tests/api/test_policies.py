@@ -139,7 +139,9 @@ def test_an_adopted_table_is_passed_over(database, table):
     table.register(table.pointer(), overwrite=True).ok()
     table.put_policy({"rewrite-manifests": {"every-seconds": 1, "min-excess-manifests": 1}}).ok()
     assert next_review(database, table, "rewrite-manifests") is None and table.jobs() == []
+    assert table.effective_policy()["passed-over"] == "adopted"
     table.allow_deletion().ok(204)
+    assert "passed-over" not in table.effective_policy()
     wait_until(lambda: table.jobs(state="succeeded"), "the job")
 
 

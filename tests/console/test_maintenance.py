@@ -79,6 +79,12 @@ def test_a_policy_is_edited_in_parts_and_inherited(admin, reader, scene):
     admin.shows("no job runs unasked")
 
 
+def test_an_adopted_table_says_that_policies_pass_it_over(admin, scene):
+    scene.table.register(scene.table.pointer(), overwrite=True).ok()
+    admin.open(scene.table, "maintenance").shows("No policy runs here")
+    assert "No policy runs here" not in admin.act("Allow deletion…", "Allow").main.text_content()
+
+
 def test_a_table_is_restored_after_a_dry_run(admin, server, scene):
     then = a_whole_second(server)
     scene.table.commit(SPOIL).ok()

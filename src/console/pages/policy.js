@@ -111,11 +111,42 @@ const removeButton = (place) =>
     "risky",
   );
 
+/** @param {Place} place @param {string} why @param {boolean} manages */
+function passedOverNote(place, why, manages) {
+  const allow = actionButton(
+    "Allow deletion…",
+    {
+      title: `Let Serac delete files of ${fullName(place)}`,
+      explanation:
+        "Policies, jobs and purges then delete in its locations. Be sure that no other catalog still uses them.",
+      verb: "Allow",
+      destructive: true,
+      call: () => ({ method: "POST", path: `${managementPath(place)}/allow-deletion` }),
+      done: "Policies now hold for this table.",
+    },
+    "small",
+  );
+  const cause =
+    why === "adopted"
+      ? "It was adopted, so another catalog may still write there."
+      : "It shares its location with another table.";
+  return h(
+    "div",
+    { class: "row padded" },
+    badge("No policy runs here", "warn"),
+    cause,
+    manages && why === "adopted" && allow,
+  );
+}
+
 /** @param {Place} place @param {boolean} manages */
 export async function policyCard(place, manages) {
   const path = pathOf(place);
-  /** @type {[Policy, {policy: Policy, sources: Place[]}]} */
-  const [own, { policy, sources }] = await Promise.all([get(path), get(`${path}/effective`)]);
+  /** @type {[Policy, {policy: Policy, sources: Place[], "passed-over"?: string}]} */
+  const [own, { policy, sources, "passed-over": passedOver }] = await Promise.all([
+    get(path),
+    get(`${path}/effective`),
+  ]);
   const rows = JOB_TYPES.map((type) => {
     const { enabled, "every-seconds": every, ...options } = sectionOf(policy, type.name) ?? {};
     return { type, enabled, every, options };
@@ -148,7 +179,7 @@ export async function policyCard(place, manages) {
   ]);
   return card(
     "Policy",
-    [grid("Policy", columns, rows), limits],
+    [passedOver && passedOverNote(place, passedOver, manages), grid("Policy", columns, rows), limits],
     manages && [limitsButton(place, own), Object.keys(own).length > 0 && removeButton(place)],
   );
 }

@@ -39,8 +39,10 @@ class Engine:
 
     def mark_snapshots(self, properties: dict[str, str]) -> None:
         """Iceberg adds these to the summary of every snapshot that this JVM commits from now on."""
+        jvm = self._spark._jvm
+        assert jvm, "A session that is not remote has its JVM"
         for name, value in properties.items():
-            self._spark._jvm.org.apache.iceberg.EnvironmentContext.put(name, value)
+            jvm.org.apache.iceberg.EnvironmentContext.put(name, value)
 
     def call(self, statement: str) -> dict[str, int]:
         """A procedure's counts."""

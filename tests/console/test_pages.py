@@ -80,7 +80,7 @@ def test_every_page_as_an_administrator(browser, server, scene, look):
 def test_every_page_as_a_reader(reader, scene):
     for address, text in pages_for_readers(scene).items():
         reader.open(address).shows(text)
-        assert "secret" not in reader.main.text_content(), address
+        assert scene.hidden.namespace.levels[0] not in reader.main.text_content(), address
         assert {label for label in reader.buttons() if label.endswith(CHANGES)} <= {"Undrop…"}, address
         reader.audit()
     sections = reader.page.get_by_role("navigation", name="Sections").get_by_role("link")

@@ -37,13 +37,13 @@ def test_a_session_that_is_ended_asks_again(reader, scene):
     reader.open(scene.table).shows("Sign in", "disabled")
 
 
-def test_seracs_token_is_renewed_in_use(stranger, scene):
+def test_seracs_token_is_renewed_in_use(stranger, server, scene):
     sign_in_as_client(stranger.open(), scene.reader)
     stranger.shows("Warehouses")
-    first = token_of(stranger)
     stranger.page.clock.set_system_time(stranger.page.evaluate("Date.now() / 1000") + 3000)
     stranger.open(scene.table).shows("Partitioned by")
-    assert token_of(stranger) != first
+    assert stranger.requests.count(f"{server.url}/v1/oauth/tokens") == 2
+    whoami(server.client, token_of(stranger)).ok()
 
 
 @pytest.mark.parametrize("client", ["console", "confidential"])

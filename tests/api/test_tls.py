@@ -110,7 +110,7 @@ def test_old_versions_and_plain_http_are_refused(serve):
     old = at_most(ssl.TLSVersion.TLSv1_1)
     old.minimum_version = ssl.TLSVersion.TLSv1
     old.set_ciphers("DEFAULT:@SECLEVEL=0")
-    with pytest.raises((ssl.SSLEOFError, ConnectionResetError)):
+    with pytest.raises((ssl.SSLEOFError, ssl.SSLZeroReturnError, ConnectionResetError)):
         handshake(server, old)
     assert not answers(server.url, "/readyz")
     server.client.get(WAREHOUSES).ok()

@@ -115,6 +115,20 @@ static bool check_reach(const struct table_row *row, struct moment moment, const
            fail(err, ERR_CONFLICT, "No event of version %" PRId64 " is kept", moment.version);
 }
 
+/* A purge may have begun since the row was read. Starting over then names that, and not a file. Always false.
+ */
+static bool suspect_purge(struct call *call, const struct recovery *recovery, struct error *err)
+{
+    struct places now;
+
+    if (err->kind != ERR_UNPROCESSABLE || !is_dropped(recovery) ||
+        !place_find_by_id(call_db(call), recovery->from.table.id, &now, &(struct error){0}) ||
+        (now.count && now.items->table.version == recovery->from.table.version))
+        return false;
+    error_clear(err);
+    return fail(err, ERR_STALE, "It has just changed");
+}
+
 bool recovery_rewind(struct call *call, struct recovery *recovery, struct moment moment,
                      const struct past *past, struct error *err)
 {
@@ -126,12 +140,12 @@ bool recovery_rewind(struct call *call, struct recovery *recovery, struct moment
     if (is_current && past->is_certain)
         return true;
     if (!load_base(call, recovery, err))
-        return false;
+        return suspect_purge(call, recovery, err);
 
     const struct metadata *target =
         is_current ? proposal->base : read_version(call, proposal, past->pointer, past->sha256, err);
     if (!target)
-        return false;
+        return suspect_purge(call, recovery, err);
     if (!past->is_certain && !moment.version && metadata_written_ms(target) > moment.time_ms)
         return fail(err, ERR_CONFLICT, "No event says which version it had then");
 
@@ -162,10 +176,11 @@ bool recovery_check(struct call *call, struct recovery *recovery, struct recover
     json_array_extend(snapshots, recovery->notes.snapshots);
     if (is_dropped(recovery)) {
         if (!load_base(call, recovery, err))
-            return false;
+            return suspect_purge(call, recovery, err);
         json_array_append_new(snapshots, metadata_main_snapshot(proposal->next ?: proposal->base));
     }
-    return !json_array_size(snapshots) || file_check(call, &table, snapshots, &recovery->files, err);
+    return !json_array_size(snapshots) || file_check(call, &table, snapshots, &recovery->files, err) ||
+           suspect_purge(call, recovery, err);
 }
 
 json_t *recovery_subject(struct arena *arena, const char *id, struct name name)

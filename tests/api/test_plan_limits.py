@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import Serac, avro, bodies, wait_until
+from support import Serac, avro, bodies, serac_binary, wait_until
 from support.manifests import LIST_SCHEMA, Writer, data_file, entry, entry_schema, equality_deletes
 from support.scans import both, longs, partitioned, planned, where
 
@@ -54,12 +54,14 @@ def test_a_page_ends_among_manifests_that_are_slow_to_rule_out(namespace, hasty)
     writer = partitioned(namespace, "t", "long")
     lower, upper = longs(1, 1)
     ref = {"path": "/none", "spec": 0, "partitions": [{"lower": lower, "upper": upper}]}
-    manifest_list = writer.store(repeated(LIST_SCHEMA, avro.encode(LIST_SCHEMA, ref), 1000, 100))
+    # Under TSan, merely reading the longer list would take all the time.
+    thousands = 10 if b"__tsan_init" in serac_binary().read_bytes() else 100
+    manifest_list = writer.store(repeated(LIST_SCHEMA, avro.encode(LIST_SCHEMA, ref), 1000, thousands))
     writer.table.send(bodies.append(writer.table.metadata(), manifest_list=manifest_list)).ok()
     table = writer.table.via(hasty)
     page = eventually(table, lambda reply: reply.status == 200, filter=any_of("x", range(2, 4000))).ok()
     assert page["file-scan-tasks"] == []
-    assert 0 < int(page["plan-tasks"][0].split(".")[2]) < 100000
+    assert 0 < int(page["plan-tasks"][0].split(".")[2]) < 1000 * thousands
 
 
 def test_matching_deletes_ends_at_the_deadline(table, hasty):

@@ -1,5 +1,7 @@
 """What happens to a table and its replicas while a job waits for the store."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from support import LONG, Postgres, Serac, bodies, wait_until
@@ -8,6 +10,7 @@ from support.catalog import Warehouse
 from support.history import days_ago
 from support.manifests import BucketWriter, data_file
 from support.scripted_aws import SlowBucket
+from support.undo import undrop
 
 EXPIRE = "expire-snapshots"
 
@@ -108,6 +111,19 @@ def test_a_policy_that_is_corrected_in_time_loses_nothing(scene, section, state)
     scene.warehouse.put_policy({EXPIRE: section}).ok()
     assert scene.finish(scene.table.jobs()[0])["state"] == state
     assert (scene.table.snapshot_ids(), scene.stored()) == (scene.snapshots, [True] * 3)
+
+
+def test_an_undrop_that_its_purge_overtakes_says_so(runner, scene):
+    scene.table.purge().ok(204)
+    scene.bucket.slow.add(scene.manifests[2])
+    with ThreadPoolExecutor(1) as pool:
+        reply = pool.submit(undrop, scene.table)
+        wait_until(lambda: scene.bucket.hanging, "the check of its files")
+        purging = "UPDATE serac.jobs SET run_after = now(), due_at = now() WHERE id = %s"
+        Postgres.query(runner.settings["database_url"], purging, scene.warehouse.jobs()[0]["id"])
+        assert scene.warehouse.finished_job()["state"] == "succeeded"
+        scene.bucket.released.set()
+        reply.result().fails(409, containing="purged")
 
 
 INTERRUPTIONS = {

@@ -16,7 +16,7 @@ static json_t *read_form(struct request *req, struct error *err)
     json_t *form = arena_json(req->arena, json_object());
 
     if (body[0] == '{')
-        return arena_json(req->arena, json_parse_object(bytes_of(body), &(struct error){0})) ?: form;
+        return json_try_object(req->arena, bytes_of(body)) ?: form;
     for (size_t i = 0; i < pairs.count; i++) {
         const char *pair = pairs.items[i];
         const char *equals = strchrnul(pair, '=');

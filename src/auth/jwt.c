@@ -13,9 +13,7 @@ static json_t *decode_object(struct arena *arena, const char *encoded)
 {
     struct bytes text;
 
-    return base64_decode(arena, encoded, &text)
-               ? arena_json(arena, json_parse_object(text, &(struct error){0}))
-               : NULL;
+    return base64_decode(arena, encoded, &text) ? json_try_object(arena, text) : NULL;
 }
 
 bool jwt_parse(struct arena *arena, const char *text, struct jwt *jwt, struct error *err)

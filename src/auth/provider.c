@@ -82,7 +82,7 @@ static json_t *ask(const struct provider *provider, struct arena *arena, const c
         return NULL;
 
     bool succeeded = reply.status / 100 == 2;
-    json_t *object = arena_json(arena, json_parse_object(buffer_bytes(&text), &(struct error){0}));
+    json_t *object = json_try_object(arena, buffer_bytes(&text));
     bool may_refuse = is_form && reply.status / 100 == 4 && reply.status != 429;
     const char *refusal = may_refuse ? field_text(object, "error") : NULL;
 

@@ -141,9 +141,8 @@ bool job_reload(struct job *job, struct error *err)
     return true;
 }
 
-bool job_check_wanted(struct job *job, struct error *err)
+bool job_check_wanted(const struct job *job, struct error *err)
 {
-    return policy_find(&job->call, &job->table.place, &job->policy, err) &&
-           (job->row.requested_by || policy_asks_for(&job->policy, job->type, &job->table.place.table) ||
-            fail(err, ERR_UNCHANGED, "No policy asks for the job any more"));
+    return job->row.requested_by || policy_asks_for(&job->policy, job->type, &job->table.place.table) ||
+           fail(err, ERR_UNCHANGED, "No policy asks for the job any more");
 }

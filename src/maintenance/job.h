@@ -51,8 +51,8 @@ int64_t job_number(const struct job *job, const char *option, const char *proper
 /* The table as it is now. Fails if the job may no longer do its work there. */
 MUST_CHECK bool job_reload(struct job *job, struct error *err);
 
-/* Reads the policy again. ERR_UNCHANGED if the job is a policy's, and none asks for it now. */
-MUST_CHECK bool job_check_wanted(struct job *job, struct error *err);
+/* ERR_UNCHANGED if a policy queued the job, and job->policy does not ask for it. */
+MUST_CHECK bool job_check_wanted(const struct job *job, struct error *err);
 
 /*
  * Gives a new array of updates to job->metadata, or leaves it NULL. It may set the checkpoint and counts,

@@ -60,7 +60,8 @@ static bool try_commit(struct job *job, job_edit *edit, void *context, struct er
     json_auto_t *updates = NULL;
     struct proposal proposal;
 
-    if (!take_turn(job, arena, err) || !job_reload(job, err) || !job_check_wanted(job, err))
+    if (!take_turn(job, arena, err) || !job_reload(job, err) ||
+        !policy_find(&job->call, &job->table.place, &job->policy, err) || !job_check_wanted(job, err))
         return false;
 
     /* Or a step of the edit would save what has not happened yet. */

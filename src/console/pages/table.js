@@ -1,14 +1,13 @@
-import { get, may } from "../api.js";
+import { get } from "../api.js";
 import { timeChart } from "../charts.js";
 import { ago, bytes, count } from "../format.js";
 import { propertyList } from "../listing.js";
 import { catalogPath } from "../place.js";
 import { card, facts, mono, muted, sideBySide, tiles } from "../widgets.js";
-import { accessTab } from "./access.js";
-import { dropButton, frame, protectButton, protectionOf } from "./frame.js";
 import { healthTab } from "./health.js";
 import { jobsCard } from "./jobs.js";
 import { policyCard } from "./policy.js";
+import { relationPage } from "./relation.js";
 import { columnsOf, schemaTab } from "./schema.js";
 import { snapshotsTab } from "./snapshots.js";
 import { historyTab } from "./undo.js";
@@ -109,24 +108,14 @@ async function overviewTab(table) {
 }
 
 /** @param {import("./frame.js").Address} address */
-export async function tablePage(address) {
+export function tablePage(address) {
   const { place, query } = address;
-  const [protection, writes, manages] = await Promise.all([
-    protectionOf(place),
-    may("write", place),
-    may("manage", place),
+  return relationPage(address, ({ writes, manages }) => [
+    ["", "Overview", async () => overviewTab(await load(place, "all"))],
+    ["schema", "Schema", async () => schemaTab(place, await load(place, "refs"), query)],
+    ["snapshots", "Snapshots", async () => snapshotsTab(await load(place, "all"))],
+    ["health", "Health", () => healthTab(place, manages)],
+    ["history", "History", () => historyTab(place, writes)],
+    ["maintenance", "Maintenance", async () => [await policyCard(place, manages), manages && jobsCard(place, query)]],
   ]);
-  return frame(
-    address,
-    [
-      ["", "Overview", async () => overviewTab(await load(place, "all"))],
-      ["schema", "Schema", async () => schemaTab(place, await load(place, "refs"), query)],
-      ["snapshots", "Snapshots", async () => snapshotsTab(await load(place, "all"))],
-      ["health", "Health", () => healthTab(place, manages)],
-      ["history", "History", () => historyTab(place, writes)],
-      ["maintenance", "Maintenance", async () => [await policyCard(place, manages), manages && jobsCard(place, query)]],
-      ["access", "Access", () => accessTab(place, manages)],
-    ],
-    { tools: manages && [protectButton(place, protection), dropButton(place)], protection },
-  );
 }

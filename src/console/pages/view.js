@@ -1,10 +1,9 @@
-import { chunksOf, get, may } from "../api.js";
+import { chunksOf, get } from "../api.js";
 import { instant } from "../format.js";
 import { listing, propertyList } from "../listing.js";
 import { addressOf, catalogPath, withQuery } from "../place.js";
 import { badge, card, codeBlock, empty, link, links, note, row, sideBySide } from "../widgets.js";
-import { accessTab } from "./access.js";
-import { dropButton, frame, protectButton, protectionOf } from "./frame.js";
+import { relationPage } from "./relation.js";
 import { columnsCard } from "./schema.js";
 import { historyTab } from "./undo.js";
 
@@ -60,20 +59,10 @@ async function definitionTab(place, query) {
 }
 
 /** @param {import("./frame.js").Address} address */
-export async function viewPage(address) {
+export function viewPage(address) {
   const { place, query } = address;
-  const [protection, writes, manages] = await Promise.all([
-    protectionOf(place),
-    may("write", place),
-    may("manage", place),
+  return relationPage(address, ({ writes }) => [
+    ["", "Definition", () => definitionTab(place, query)],
+    ["history", "History", () => historyTab(place, writes)],
   ]);
-  return frame(
-    address,
-    [
-      ["", "Definition", () => definitionTab(place, query)],
-      ["history", "History", () => historyTab(place, writes)],
-      ["access", "Access", () => accessTab(place, manages)],
-    ],
-    { tools: manages && [protectButton(place, protection), dropButton(place)], protection },
-  );
 }

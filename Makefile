@@ -6,7 +6,7 @@ CFLAGS ?= -O2 -g
 # Includes point down this list only.
 LAYERS := cli api console maintenance catalog auth store storage iceberg http base
 LIBRARIES := libmicrohttpd jansson libpq libcurl libcrypto zlib libzstd expat inih uuid cjose gnutls krb5 krb5-gssapi \
-	snappy libmurmurhash
+	libdeflate snappy libmurmurhash
 
 SOURCES := $(wildcard $(LAYERS:%=src/%/*.c))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)

@@ -1,17 +1,17 @@
 #include "iceberg/avro_file.h"
 
-#define ZLIB_CONST
 #include <endian.h>
+#include <libdeflate.h>
 #include <snappy-c.h>
-#include <stdlib.h>
 #include <string.h>
-#include <zlib.h>
+#include <sys/param.h>
 #include <zstd.h>
 
 #include "base/memory.h"
 
 #define LEAST_FULL_BLOCK_BYTES 16000
 #define STEP_BYTES ((size_t)32 << 10)
+#define LIKELY_EXPANSION 4
 
 /* zstd allocates the window that a frame asks for. Only its three highest levels ask for more. */
 #define MAX_WINDOW_LOG 24
@@ -21,26 +21,22 @@ struct avro_codec {
     bool (*expand)(struct bytes stored, struct buffer *out);
 };
 
-static bool make_room(struct buffer *out)
-{
-    return buffer_reserve(out, STEP_BYTES);
-}
-
+/* A block does not say how far it expands, and libdeflate starts again when it runs out of room. */
 static bool expand_deflate(struct bytes stored, struct buffer *out)
 {
-    z_stream stream = {.next_in = (const unsigned char *)stored.data, .avail_in = (unsigned)stored.length};
-    int status = Z_OK;
+    struct libdeflate_decompressor *expander = memory_require(libdeflate_alloc_decompressor());
+    enum libdeflate_result result = LIBDEFLATE_INSUFFICIENT_SPACE;
+    size_t wanted = MIN(LIKELY_EXPANSION * stored.length + STEP_BYTES, out->limit);
 
-    if (inflateInit2(&stream, -MAX_WBITS))
-        abort();
-    while (status == Z_OK && make_room(out)) {
-        stream.next_out = (unsigned char *)out->data + out->length;
-        stream.avail_out = STEP_BYTES;
-        status = inflate(&stream, Z_NO_FLUSH);
-        out->length += STEP_BYTES - stream.avail_out;
+    while (result == LIBDEFLATE_INSUFFICIENT_SPACE && buffer_reserve(out, wanted)) {
+        size_t room = out->capacity - 1;
+
+        result = libdeflate_deflate_decompress(expander, stored.data, stored.length, out->data, room,
+                                               &out->length);
+        wanted = MAX(MIN(2 * room, out->limit), room + 1);
     }
-    inflateEnd(&stream);
-    return status == Z_STREAM_END;
+    libdeflate_free_decompressor(expander);
+    return result == LIBDEFLATE_SUCCESS;
 }
 
 static bool expand_snappy(struct bytes stored, struct buffer *out)
@@ -57,7 +53,7 @@ static bool expand_snappy(struct bytes stored, struct buffer *out)
         snappy_uncompress(stored.data, stored.length, out->data, &length) != SNAPPY_OK)
         return false;
     out->length = length;
-    return crc32_z(0, (const unsigned char *)out->data, length) == be32toh(checksum);
+    return libdeflate_crc32(0, out->data, length) == be32toh(checksum);
 }
 
 static bool expand_zstd(struct bytes stored, struct buffer *out)
@@ -68,7 +64,8 @@ static bool expand_zstd(struct bytes stored, struct buffer *out)
     bool advanced = true;
 
     ZSTD_DCtx_setParameter(context, ZSTD_d_windowLogMax, MAX_WINDOW_LOG);
-    while (advanced && !ZSTD_isError(wanted) && (wanted || in.pos < in.size) && make_room(out)) {
+    while (advanced && !ZSTD_isError(wanted) && (wanted || in.pos < in.size) &&
+           buffer_reserve(out, STEP_BYTES)) {
         ZSTD_outBuffer room = {out->data + out->length, STEP_BYTES};
         size_t before = in.pos;
 

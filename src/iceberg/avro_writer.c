@@ -1,17 +1,16 @@
 #include "iceberg/avro_writer.h"
 
-#define ZLIB_CONST
-#include <stdlib.h>
-#include <zlib.h>
+#include <libdeflate.h>
 
+#include "base/memory.h"
 #include "base/random.h"
 
 #define BLOCK_BYTES 64000 /* as in Java */
-#define MEMORY_LEVEL 8    /* zlib's default */
+#define DEFLATE_LEVEL 1
 
-static void end_deflater(void *deflater)
+static void free_deflater(void *deflater)
 {
-    deflateEnd(deflater);
+    libdeflate_free_compressor(deflater);
 }
 
 struct avro_writer *avro_writer_new(struct arena *arena, const char *schema, struct strings header)
@@ -19,12 +18,10 @@ struct avro_writer *avro_writer_new(struct arena *arena, const char *schema, str
     struct avro_writer *writer = arena_alloc(arena, sizeof *writer);
     const char *own[] = {"avro.schema", schema, "avro.codec", "deflate"};
 
-    *writer = (struct avro_writer){
-        .record = buffer_in(arena), .stored = buffer_in(arena), .deflater = arena_array(arena, z_stream, 1)};
-    if (deflateInit2(writer->deflater, Z_BEST_SPEED, Z_DEFLATED, -MAX_WBITS, MEMORY_LEVEL,
-                     Z_DEFAULT_STRATEGY))
-        abort();
-    arena_defer(arena, end_deflater, writer->deflater);
+    *writer = (struct avro_writer){.record = buffer_in(arena),
+                                   .stored = buffer_in(arena),
+                                   .deflater = memory_require(libdeflate_alloc_compressor(DEFLATE_LEVEL))};
+    arena_defer(arena, free_deflater, writer->deflater);
     random_fill(writer->sync, sizeof writer->sync);
 
     buffer_add(writer->stored, AVRO_MAGIC);
@@ -41,27 +38,21 @@ struct avro_writer *avro_writer_new(struct arena *arena, const char *schema, str
 static void end_block(struct avro_writer *writer)
 {
     struct buffer *block = writer->record;
-    z_stream *deflater = writer->deflater;
-    size_t room = deflateBound(deflater, block->length);
+    size_t room = libdeflate_deflate_compress_bound(writer->deflater, block->length);
     BUFFER_AUTO deflated = {0};
 
     if (block->overflowed || block->length > AVRO_MAX_BLOCK_BYTES || !buffer_reserve(&deflated, room)) {
         writer->stored->overflowed = true;
         return;
     }
-    deflater->next_in = (const unsigned char *)block->data;
-    deflater->avail_in = (unsigned)block->length;
-    deflater->next_out = (unsigned char *)deflated.data;
-    deflater->avail_out = (unsigned)room;
-    if (deflate(deflater, Z_FINISH) != Z_STREAM_END)
-        abort();
+    deflated.length =
+        libdeflate_deflate_compress(writer->deflater, block->data, block->length, deflated.data, room);
     avro_add_long(writer->stored, writer->records_in_block);
-    avro_add_bytes(writer->stored, (struct bytes){deflated.data, deflater->total_out});
+    avro_add_bytes(writer->stored, buffer_bytes(&deflated));
     buffer_append(writer->stored, writer->sync, sizeof writer->sync);
-    writer->body_bytes += deflater->total_out;
+    writer->body_bytes += deflated.length;
     writer->expanded_bytes += block->length;
     writer->records_in_block = 0;
-    deflateReset(deflater);
     buffer_clear(block);
 }
 

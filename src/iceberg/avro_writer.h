@@ -12,7 +12,7 @@ struct avro_writer {
     struct buffer *stored;
     int64_t records_in_block;
     char sync[AVRO_SYNC_BYTES];
-    struct z_stream_s *deflater;
+    struct libdeflate_compressor *deflater;
 };
 
 /* `header` has keys and values in turn. It lives in the arena. */

@@ -43,6 +43,7 @@ DAMAGE = {
     "cut block": (manifest_of()[:-1], "block is damaged"),
     "codec": (avro.header(SCHEMA, "bzip2"), "codec"),
     "bad deflate": (avro.header(SCHEMA, "deflate") + avro.block(1, RECORD), "deflate data is damaged"),
+    "cut deflate": (avro.header(SCHEMA, "deflate") + avro.block(1, avro.CODECS["deflate"](RECORD)[:-3]), "is damaged"),
     "bad zstd": (avro.header(SCHEMA, "zstandard") + avro.block(1, avro.CODECS["zstandard"](RECORD)[:-1]), "damaged"),
     "checksum": (avro.header(SCHEMA, "snappy") + avro.block(1, avro.CODECS["snappy"](RECORD)[:-4] + b"0000"), "snappy"),
     "snappy claim": (avro.header(SCHEMA, "snappy") + avro.block(1, b"\xff\xff\xff\xff\x0f0000"), "expands to more"),
@@ -70,6 +71,18 @@ def test_every_codec(table, codec):
     paths = sorted(f"s3://lake/{number}" for number in range(250))
     Writer(table, codec=codec).append(*map(data_file, paths))
     assert planned(table) == paths
+
+
+@pytest.mark.parametrize("padding", [40_000, 5_000_000])
+def test_a_block_may_expand_far_and_have_bytes_after_its_deflate_data(table, padding):
+    """Avro's Python library leaves three bytes of zlib's checksum there."""
+    schema, writer = with_field("bytes"), Writer(table)
+    blocks = b"".join(
+        avro.block(1, zlib.compress(avro.encode(SCHEMA, entry(data_file(path))) + avro.sized(bytes(size)))[2:-1])
+        for path, size in (("a", 1), ("b", padding), ("c", 1))
+    )
+    writer.commit({"path": writer.store(avro.header(schema, "deflate") + blocks), "spec": 0})
+    assert planned(table) == ["a", "b", "c"]
 
 
 def test_unknown_fields_of_every_type_are_skipped(table):

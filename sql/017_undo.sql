@@ -46,6 +46,14 @@ END $$;
 CREATE TRIGGER guard_table BEFORE DELETE OR UPDATE OF state, namespace_id ON serac.tables
 FOR EACH ROW WHEN (OLD.state = 'live') EXECUTE FUNCTION serac.guard_table();
 
+-- Another table's file could take its place, which is a drop that cannot be undone. No column shows that to a trigger.
+CREATE FUNCTION serac.guard_replaced(replaced uuid) RETURNS void LANGUAGE plpgsql SET enable_seqscan = off AS $$
+BEGIN
+    PERFORM serac.require_unprotected(warehouse_id, warehouse_id || serac.lineage_of(namespace_id) || id,
+                                      'register over ' || name)
+    FROM serac.tables WHERE id = replaced;
+END $$;
+
 CREATE FUNCTION serac.guard_container() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
     IF TG_TABLE_NAME = 'warehouses' THEN

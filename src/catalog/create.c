@@ -6,7 +6,6 @@
 #include "catalog/find.h"
 #include "catalog/gate.h"
 #include "catalog/namespaces.h"
-#include "store/protections.h"
 
 static bool propose_at(struct call *call, const json_t *request, const char *location,
                        struct proposal *proposal, struct error *err)
@@ -90,24 +89,14 @@ static bool read_registered(struct call *call, const char *pointer, struct propo
                : fail_within(err, "%s", pointer);
 }
 
-/* Another table's file could take its place, which is a drop that cannot be undone. */
-static bool check_replaceable(struct call *call, const struct place *place, struct error *err)
-{
-    struct strings guards;
-
-    return catalog_require(call, place, ON_TABLE, PRIVILEGE_MANAGE, err) &&
-           store_find_protected(call_db(call), place_scope(call->arena, place), &guards, err) &&
-           (!guards.count ||
-            fail(err, ERR_FORBIDDEN, "Cannot register over %s: it is protected", place->name.table));
-}
-
 bool catalog_register(struct call *call, const struct place *place, const char *pointer, bool overwrite,
                       struct table *table, struct error *err)
 {
     bool replaces = overwrite && place->table.id && place->table.kind == place->name.kind;
     struct proposal proposal;
 
-    if (replaces ? !check_replaceable(call, place, err) : !catalog_require_vacant(call, place, err))
+    if (replaces ? !catalog_require(call, place, ON_TABLE, PRIVILEGE_MANAGE, err)
+                 : !catalog_require_vacant(call, place, err))
         return false;
 
     const char *file = location_parse(call->arena, pointer, err);

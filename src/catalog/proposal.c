@@ -49,9 +49,11 @@ static bool prepare_row(struct call *call, struct proposal *proposal, struct err
     if (proposal->write.kind == WRITE_NOTHING)
         proposal->write.kind = proposal->before.id && !proposal->registers ? WRITE_POINTER : WRITE_WHOLE;
     row->gc_enabled = is_enabled(proposal->next, "gc.enabled", true);
-    proposal->write.rewinds = proposal->before.id && proposal->before.state == TABLE_LIVE &&
-                              row->kind == METADATA_TABLE &&
+
+    bool was_live = proposal->before.id && proposal->before.state == TABLE_LIVE;
+    proposal->write.rewinds = was_live && row->kind == METADATA_TABLE &&
                               (!proposal->base || metadata_rewinds(proposal->base, proposal->next));
+    proposal->write.replaces = was_live && proposal->registers;
     if (proposal->registers)
         return true;
 

@@ -121,6 +121,16 @@ static bool write_for_job(struct change *change, const struct table_write *write
                         err);
 }
 
+static bool replace_table(struct change *change, const struct table_write *write, struct error *err)
+{
+    static struct statement replace = {
+        .sql = CHANGE_SQL("write_tables($2), serac.guard_replaced($3), serac.fence_workers($2)")};
+
+    return change_apply(change, &replace,
+                        PARAMETERS(store_describe_writes(change->db.arena, &write, 1), write->place.table.id),
+                        err);
+}
+
 bool store_write_tables(struct change *change, const struct table_write *const *writes, size_t count,
                         struct error *err)
 {
@@ -129,6 +139,8 @@ bool store_write_tables(struct change *change, const struct table_write *const *
 
     if (writes[0]->fence.job)
         return write_for_job(change, writes[0], err);
+    if (writes[0]->replaces)
+        return replace_table(change, writes[0], err);
     for (size_t i = 0; i < count; i++)
         if (writes[i]->rewinds || writes[i]->lease.job_id)
             return change_apply(change, &fenced,

@@ -36,7 +36,9 @@ struct table_write {
     struct claim claim;
     struct fence fence; /* only in a write of one table */
     struct worker_lease lease;
-    bool rewinds; /* it takes the lease from the table's worker */
+    bool rewinds;  /* it takes the lease from the table's worker */
+    bool replaces; /* a file is registered over it, so it must not be protected; only in a write of one table
+                    */
 };
 
 /* As serac.write_tables and serac.fence_workers take them. */

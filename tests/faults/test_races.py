@@ -11,6 +11,7 @@ from support.catalog import Warehouse
 from support.files import path_of
 from support.host import Host
 from support.proxy import CHANGE
+from support.undo import protect
 
 
 @contextmanager
@@ -30,6 +31,15 @@ def test_a_grant_does_not_follow_a_table_that_has_left_its_name(server, witness,
         table.rename(namespace.table("u")).ok(204)
     reply.result().fails(404, "NoSuchTableException")
     assert role.grants() == [before[0] | {"table": "u"}]
+
+
+def test_a_protection_stops_a_register_that_is_under_way(server, proxy, namespace):
+    table = namespace.new_table("t")
+    earlier, appended = table.pointer(), table.append()
+    with meanwhile(proxy, lambda: table.via(server).register(earlier, overwrite=True)) as reply:
+        protect(namespace).ok(204)
+    reply.result().fails(403, containing="Cannot register over t: namespace")
+    assert table.snapshot_ids() == [appended]
 
 
 def test_a_copy_of_a_commit_does_not_take_anothers_landing_for_its_own(server, proxy, namespace):

@@ -42,6 +42,11 @@ static void release_text(void *cached)
     free(cached);
 }
 
+static bool mentions(struct bytes text, const char *property)
+{
+    return memmem(text.data, text.length, property, strlen(property));
+}
+
 /* Takes the buffer's bytes, and leaves it empty. */
 static struct cache_item text_item(struct buffer *buffer)
 {
@@ -50,7 +55,7 @@ static struct cache_item text_item(struct buffer *buffer)
     cached->allocation = memory_resize(buffer->data, buffer->length + 1);
     cached->text = (struct bytes){cached->allocation, buffer->length};
     cached->mentions_planning =
-        memmem(cached->text.data, cached->text.length, PLANNING_MODE, strlen(PLANNING_MODE));
+        mentions(cached->text, PLANNING_MODE) || mentions(cached->text, ENCRYPTION_KEY_PROPERTY);
     *buffer = (struct buffer){0};
     return (struct cache_item){.value = cached, .release = release_text, .bytes = cached->text.length};
 }
@@ -265,14 +270,20 @@ static const char *planning_key(struct arena *arena, const char *sha256)
     return text_join(arena, STRINGS(sha256, PLANNING_MODE), " ");
 }
 
+static const char *own_planning_mode(const struct metadata *metadata)
+{
+    if (metadata_property(metadata, ENCRYPTION_KEY_PROPERTY))
+        return "client";
+    return planning_mode_named(metadata_property(metadata, PLANNING_MODE)) ?: "";
+}
+
 static bool find_planning_mode(void *context, struct cache_item *item, struct error *err)
 {
     const struct loading *loading = context;
     const struct metadata *metadata = metadata_load(loading->call, loading->table, err);
 
     if (metadata)
-        *item = (struct cache_item){
-            memory_strdup(planning_mode_named(metadata_property(metadata, PLANNING_MODE)) ?: ""), free};
+        *item = (struct cache_item){memory_strdup(own_planning_mode(metadata)), free};
     return metadata;
 }
 

@@ -20,7 +20,10 @@ MUST_CHECK struct metadata *metadata_load(struct call *call, const struct table 
 MUST_CHECK struct metadata *metadata_open(struct call *call, const struct place *place, struct table *table,
                                           struct error *err);
 
-/* Its property PLANNING_MODE, or "" without a valid one. Parses only if the loaded text mentions it. */
+/*
+ * Its property PLANNING_MODE, or "" without a valid one; "client" if it is encrypted, since Serac could not
+ * plan. Parses only if the loaded text mentions either.
+ */
 MUST_CHECK const char *metadata_planning_mode(struct call *call, const struct table *table,
                                               struct error *err);
 

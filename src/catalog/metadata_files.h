@@ -8,7 +8,7 @@ struct table {
     struct place place;
     const struct warehouse *warehouse;
     struct bytes metadata;
-    bool mentions_planning; /* that text may have the property PLANNING_MODE */
+    bool mentions_planning; /* that text may have a property that decides who plans */
 };
 
 struct metadata_file {

@@ -45,7 +45,7 @@ static bool set_table_properties(struct draft *draft, const json_t *properties, 
             return fail(err, ERR_BAD_REQUEST, "Property %.200s names a column that is not in the schema",
                         name);
         if (draft->next->format_version < 3 &&
-            (text_equal(name, "encryption.key-id") || text_equal(name, "encryption.data-key-length")))
+            (text_equal(name, ENCRYPTION_KEY_PROPERTY) || text_equal(name, "encryption.data-key-length")))
             return fail(err, ERR_BAD_REQUEST, "Property %s is not supported until v3", name);
     }
     return set_properties(draft, defaults, err) && set_properties(draft, properties, err);

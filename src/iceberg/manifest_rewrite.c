@@ -32,7 +32,7 @@ bool rewrite_strands_branch(const struct metadata *table)
 bool rewrite_check(const struct metadata *table, const json_t *parent, const struct manifest_list *list,
                    struct error *err)
 {
-    if (metadata_property(table, "encryption.key-id"))
+    if (metadata_property(table, ENCRYPTION_KEY_PROPERTY))
         return fail(err, ERR_UNSUPPORTED, "Serac cannot rewrite an encrypted table's manifests");
     if (!field_get(parent, "manifest-list"))
         return fail(err, ERR_UNPROCESSABLE,

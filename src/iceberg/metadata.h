@@ -13,6 +13,8 @@
 /* A commit whose file would be longer fails. */
 #define METADATA_MAX_BYTES ((size_t)256 << 20)
 
+#define ENCRYPTION_KEY_PROPERTY "encryption.key-id"
+
 enum metadata_kind {
     METADATA_TABLE,
     METADATA_VIEW,

@@ -210,3 +210,11 @@ def test_a_warehouse_or_table_switches_clients_to_the_server(warehouse, table):
 
     warehouse.put(scan_planning_mode="remote").fails(400, containing="client or server")
     table.commit(bodies.set_properties({MODE: "yes"})).fails(400, containing="client or server")
+
+
+@pytest.mark.parametrize("own", [{}, {MODE: "server"}])
+def test_an_encrypted_table_is_left_to_its_clients(warehouse, namespace, replica, own):
+    warehouse.put(scan_planning_mode="server").ok()
+    table = namespace.table("sealed")
+    created = table.create(properties={"format-version": "3", "encryption.key-id": "k", **own}).ok()
+    assert created["config"][MODE] == table.via(replica).load().ok()["config"][MODE] == "client"

@@ -134,6 +134,15 @@ def test_a_drop_is_undone_under_a_new_name(admin, reader, scene):
     assert scene.namespace.table(marked("back")).snapshot_ids() == scene.snapshots
 
 
+def test_a_drop_is_undone_into_another_namespace(admin, scene):
+    scene.warehouse.new_namespace("attic")
+    inner = scene.warehouse.new_namespace("attic", "box")
+    scene.table.drop().ok(204)
+    admin.open(scene.namespace, "dropped").act("Undrop…", "Undrop", {"Into": "attic.box"}, admin.row(scene.table.name))
+    admin.shows("6,000")
+    assert inner.table(scene.table.name).snapshot_ids() == scene.snapshots
+
+
 def test_protection_stops_a_drop(admin, scene):
     admin.open(scene.namespace).act("Protect…", "Protect").open(scene.view).shows("protected")
     admin.allow(403)

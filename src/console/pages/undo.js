@@ -130,18 +130,27 @@ export const namespaceRestoreButton = (place) =>
   });
 
 /** @param {Dropped} dropped */
-const undropButton = (dropped) =>
-  actionButton(
+function undropButton(dropped) {
+  const home = (dropped.namespace ?? []).join(".");
+  return actionButton(
     "Undrop…",
     {
       title: `Undrop ${fullName(dropped)}`,
       explanation: "It comes back with its owner, grants and versions. This needs the privilege manage on it.",
       verb: "Undrop",
-      fields: [{ name: "name", label: "Name", value: nameOf(dropped), required: true }],
-      call: ({ name }) => ({
+      fields: [
+        { name: "name", label: "Name", value: nameOf(dropped), required: true },
+        { name: "into", label: "Into", value: home, required: true, hint: "A namespace, with dots between its levels." },
+      ],
+      call: ({ name, into }) => ({
         method: "POST",
         path: `${managementPath(dropped)}/undrop`,
-        body: { id: dropped.id, name },
+        // Untouched fields are left out: a name may end in a space, and a level may hold a dot.
+        body: {
+          id: dropped.id,
+          name: name === nameOf(dropped).trim() ? undefined : name,
+          namespace: into === home.trim() ? undefined : into.split("."),
+        },
       }),
       preview: (recovery) => h("div", {}, changesOf(recovery)),
       next: (recovery) => addressOf({ warehouse: dropped.warehouse, ...recovery }),
@@ -149,6 +158,7 @@ const undropButton = (dropped) =>
     },
     "small",
   );
+}
 
 /** @param {Place} place */
 export function droppedTab(place) {

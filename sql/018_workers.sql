@@ -38,10 +38,14 @@ BEGIN
     RETURN QUERY UPDATE serac.jobs
     SET state = 'running', attempts = attempts + 1, due_at = now() + make_interval(secs => seconds),
         worker_id = principal, worker = name, leased_at = now(), progress = NULL, checkpoint = NULL, message = NULL
-    WHERE id = (SELECT id FROM serac.jobs j
-                WHERE by_worker AND due_at <= now() AND type <> 'purge' AND serac.may_work_on(table_id, subjects)
-                  AND serac.may_start(j)
-                ORDER BY due_at LIMIT 1 FOR UPDATE SKIP LOCKED)
+    WHERE id = coalesce((SELECT id FROM serac.jobs j
+                         WHERE by_worker AND due_at <= now() AND requested_by IS NOT NULL
+                           AND serac.may_work_on(table_id, subjects) AND serac.may_start(j)
+                         ORDER BY due_at LIMIT 1 FOR UPDATE SKIP LOCKED),
+                        (SELECT id FROM serac.jobs j
+                         WHERE by_worker AND due_at <= now() AND type <> 'purge'
+                           AND serac.may_work_on(table_id, subjects) AND serac.may_start(j)
+                         ORDER BY due_at LIMIT 1 FOR UPDATE SKIP LOCKED))
     RETURNING *;
 END $$;
 

@@ -50,6 +50,7 @@ static const struct family {
                               {{"driver", "operation", "outcome"}}},
     [METRIC_JOBS] = {"serac_job_attempts_total", COUNTER, "By the state that they left the job in", {{"type", "state"}}},
     [METRIC_JOBS_OVERDUE] = {"serac_jobs_overdue", GAUGE, "Jobs of all replicas that have been due for ten minutes"},
+    [METRIC_JOBS_WITHOUT_WORKER] = {"serac_jobs_without_worker", GAUGE, "Compactions that have been due for ten minutes, if no worker has a job"},
     [METRIC_DELETED_FILES] = {"serac_deleted_files_total", COUNTER, "Files that jobs deleted", {{"type"}}},
     [METRIC_ENGINE_REPORTS] = {"serac_engine_reports_total", COUNTER, "Engines' scan and commit reports", {{"type"}}},
     [METRIC_ENGINE_TOTALS] = {"serac_engine_reported_total", COUNTER, "Sums of their counters", {{"type", "name"}}},

@@ -16,6 +16,7 @@
 #include "maintenance/schedule.h"
 #include "store/events.h"
 #include "store/plans.h"
+#include "store/workers.h"
 
 #define TIDY_EVERY_MS 60000
 #define LAST_FLUSH_MS 5000
@@ -42,12 +43,14 @@ struct runner {
 static bool tidy(struct runner *runner, struct db db, bool *more, struct error *err)
 {
     bool more_events, more_plans;
-    int64_t overdue;
+    int64_t overdue, without_worker;
 
-    if (!store_count_overdue_jobs(db, &overdue, err) || !store_tidy(db, more, err) ||
+    if (!store_count_overdue_jobs(db, &overdue, err) ||
+        !store_count_jobs_without_worker(db, &without_worker, err) || !store_tidy(db, more, err) ||
         !store_tidy_plans(db, &more_plans, err) ||
         !store_tidy_events(db, runner->catalog->settings->event_retention_days, &more_events, err))
         return false;
+    metric_set(METRIC_JOBS_WITHOUT_WORKER, NO_LABELS, (double)without_worker);
     metric_set(METRIC_JOBS_OVERDUE, NO_LABELS, (double)overdue);
     *more = *more || more_events || more_plans;
     runner->next_tidy = deadline_in_ms(*more ? 0 : TIDY_EVERY_MS);

@@ -5,9 +5,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from support import Postgres, bodies, wait_until
+from support import Postgres, Serac, bodies, wait_until
 from support.access import MANAGEMENT, Role, read_events, set_owner
+from support.catalog import Warehouse
 from support.manifests import data_file
+from support.metrics import Metrics
 from support.reviews import next_review
 from support.worker import InsideWriter, Lease, queue_compaction
 
@@ -73,6 +75,35 @@ def test_an_owner_gets_its_own_job_from_behind_the_others(namespace, job, ana):
     set_owner(own, ana.name).ok()
     assert queue_compaction(own)["id"] == Lease.take(ana).id
     assert Lease.take(ana) is None
+
+
+def test_a_requested_job_goes_before_a_policys(namespace, table, worker):
+    littered(table).put_policy({"compact": {}}).ok()
+    [older] = wait_until(table.jobs, "the policy's job")
+    requested = queue_compaction(namespace.new_table("other"))
+    assert [Lease.take(worker).id for _ in range(2)] == [requested["id"], older["id"]]
+
+
+def test_metrics_count_the_jobs_that_nobody_takes(postgres, lake):
+    url = postgres.create_database()
+
+    def counts_when_due(condition, minutes):
+        """A replica counts when it starts."""
+        Postgres.query(url, f"UPDATE serac.jobs SET due_at = now() + interval '{minutes} minutes' WHERE {condition}")
+        with Serac.serve(url, max_jobs=0) as counter:
+            overdue = wait_until(lambda: Metrics(counter).total("serac_jobs_overdue"), "a count")
+            return overdue, Metrics(counter).total("serac_jobs_without_worker")
+
+    with Serac.serve(url, file_roots=lake, max_jobs=0) as server:
+        namespace = Warehouse.new(server.client, lake).new_namespace("n")
+        for name in "ab":
+            queue_compaction(table := namespace.new_table(name))
+        table.queue_job("rewrite-manifests").ok(202)
+        assert counts_when_due("NOT by_worker", -11) == (1, 0)
+        assert counts_when_due("by_worker", -11) == (1, 2)
+        assert Lease.take(server)
+        assert counts_when_due("state = 'running'", 60) == (1, 0)
+        assert counts_when_due("state = 'running'", -1) == (1, 1)
 
 
 def test_a_worker_that_loses_its_grant_loses_the_job(job, worker, warehouse):

@@ -102,6 +102,7 @@ TROUBLES = {
     "SeracSetupPending": {"serac_setup_pending{}": "2x40"},
     "SeracJobFailed": {'serac_job_attempts_total{state="failed"}': "0x20 1x20"},
     "SeracJobsOverdue": {"serac_jobs_overdue{}": "3x40"},
+    "SeracNoWorker": {"serac_jobs_without_worker{}": "3x40"},
 }
 
 

@@ -107,3 +107,11 @@ groups:
         annotations:
           summary: "{{ $value }} jobs are overdue."
           description: GET /management/v1/jobs shows what they wait behind.
+
+      - alert: SeracNoWorker
+        expr: max by (namespace, job) (serac_jobs_without_worker{job="serac"}) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} compactions wait, and no worker is at work."
+          description: Start a compactor, and check that its principal may write those tables.

@@ -18,6 +18,16 @@
 
 #define TASK_PARTS 5
 
+/* Its manifests may be the other table's, whose paths and bounds its readers have no right to. */
+static const struct metadata *open_unshared(struct call *call, const struct place *place, struct table *table,
+                                            struct error *err)
+{
+    if (!place->table.shared)
+        return metadata_open(call, place, table, err);
+    error_set(err, ERR_FORBIDDEN, "Cannot plan the scan: the table shares its location with another");
+    return NULL;
+}
+
 static bool plan(struct call *call, const struct metadata *metadata, const json_t *pinned,
                  struct plan_range range, struct plan_result *result, struct error *err)
 {
@@ -42,7 +52,7 @@ bool catalog_plan(struct call *call, const struct place *place, json_t *request,
 {
     *result = (struct plan_result){.id = uuid_new(call->arena)};
 
-    const struct metadata *metadata = metadata_open(call, place, &result->table, err);
+    const struct metadata *metadata = open_unshared(call, place, &result->table, err);
     const json_t *pinned = metadata ? table_scan_pin(call->arena, metadata, request, err) : NULL;
     if (!pinned)
         return false;
@@ -80,7 +90,7 @@ static bool resume(struct call *call, const struct place *place, const char *id,
     if (!text)
         return found || fail_missing(missing, err);
 
-    const struct metadata *metadata = metadata_open(call, place, &result->table, err);
+    const struct metadata *metadata = open_unshared(call, place, &result->table, err);
     if (!metadata ||
         !allowance_spend(call->allowance, json_tree_cost(strlen(text), json_measure(bytes_of(text))), err))
         return false;

@@ -173,6 +173,21 @@ def test_a_plan_is_its_makers_for_its_table_while_they_may_read(namespace, table
     as_ana.fetch_tasks(task).fails(404, "NoSuchWarehouseException")
 
 
+def test_a_table_that_shares_its_location_is_left_to_its_clients(warehouse, namespace, table, twenty, pager, ana):
+    earlier = table.via(pager).plan().ok()
+    twin = namespace.table("twin")
+    twin.register(table.pointer()).ok()
+    for reply in (
+        twin.via(ana.grant("read", twin)).plan(),
+        table.plan(),
+        table.fetch_tasks(earlier["plan-tasks"][0]),
+        table.client.get(f"{table.path}/plan/{earlier['plan-id']}"),
+    ):
+        reply.fails(403, containing="shares its location")
+    warehouse.put(scan_planning_mode="server").ok()
+    assert twin.load().ok()["config"][MODE] == "client"
+
+
 def test_a_caller_keeps_only_so_many_large_plans(table, twenty, pager, ana):
     ana.grant("read", table)
     request = {"filter": where("data", "not-eq", "x" * 9000)}

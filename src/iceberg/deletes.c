@@ -217,6 +217,12 @@ static bool add_delete(struct delete_matcher *matcher, struct candidate *candida
     return true;
 }
 
+/* Java writes null for a field whose source column is gone, so a delete may find its file only by path. */
+static bool reaches_other_partitions(const struct partitioning *partitioning)
+{
+    return !partitioning->is_partitioned || partitioning->has_untyped_field;
+}
+
 bool delete_matcher_add(struct delete_matcher *matcher, const struct manifest_ref *ref,
                         const struct manifest *manifest, struct error *err)
 {
@@ -230,7 +236,7 @@ bool delete_matcher_add(struct delete_matcher *matcher, const struct manifest_re
         struct candidate candidate = {.spec = spec};
         bool may_match = false;
 
-        if ((in_partition || !spec->partitioning->is_partitioned) &&
+        if ((in_partition || reaches_other_partitions(spec->partitioning)) &&
             !(has_time(matcher, err) && scan_enter_run(spec, &run, &may_match, err)))
             return false;
         for (; may_match && manifest_next_file(&run, &candidate.file); candidate.kept = NULL)

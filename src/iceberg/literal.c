@@ -120,12 +120,16 @@ static enum literal_fit read_moment(enum type_kind kind, const char *text, struc
     int64_t nanos = 0;
 
     text = kind == TYPE_TIME ? take_time(text, &parts, &nanos) : take_date(text, &parts);
-    if (text && units && kind != TYPE_TIME && *text && strchr("Tt ", *text))
+
+    bool has_time_of_day = text && kind != TYPE_TIME && *text && strchr("Tt ", *text);
+    if (has_time_of_day)
         text = take_time(text + 1, &parts, &nanos);
     if (text && *text && (kind == TYPE_TIMESTAMPTZ || kind == TYPE_TIMESTAMPTZ_NS))
         text = strptime(text, "%z", &parts);
     if (!text || *text)
         return LITERAL_INVALID;
+    if (kind == TYPE_DATE && has_time_of_day)
+        return LITERAL_DOUBTFUL;
 
     long offset = parts.tm_gmtoff;
     __int128 seconds = timegm(&parts) - offset;
@@ -157,6 +161,16 @@ static bool read_bytes(struct arena *arena, const struct type *type, const char 
            (type->kind != TYPE_FIXED || room == (size_t)type->size);
 }
 
+/* PyIceberg sends a constant as the user wrote it, and any number with a point as text. */
+static const json_t *unquoted(struct arena *arena, const json_t *json)
+{
+    const char *text = json_string_value(json);
+
+    if (!text || !text_has_only(text, "+-."))
+        return json;
+    return arena_json(arena, json_loads(text_lower(arena, text), JSON_DECODE_ANY, NULL)) ?: json;
+}
+
 enum literal_fit value_from_literal(struct arena *arena, const struct type *type, const json_t *json,
                                     struct value *value)
 {
@@ -164,14 +178,15 @@ enum literal_fit value_from_literal(struct arena *arena, const struct type *type
 
     switch (type->kind) {
     case TYPE_BOOLEAN:
+        json = unquoted(arena, json);
         *value = INTEGER_VALUE(json_is_true(json));
         return json_is_boolean(json) ? LITERAL_EXACT : LITERAL_INVALID;
     case TYPE_INT:
     case TYPE_LONG:
-        return read_integer(type->kind, json, value);
+        return read_integer(type->kind, unquoted(arena, json), value);
     case TYPE_FLOAT:
     case TYPE_DOUBLE:
-        return read_real(type->kind, json, value);
+        return read_real(type->kind, unquoted(arena, json), value);
     case TYPE_DECIMAL:
         if (json_is_number(json))
             return read_decimal_number(arena, json, type->scale, value);

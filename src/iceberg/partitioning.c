@@ -38,6 +38,7 @@ const struct partitioning *partitioning_of(struct arena *arena, const struct met
         field->type =
             transform_result(field->transform, source ? column_type(source) : (struct type){TYPE_UNKNOWN});
         partitioning->is_partitioned |= field->transform.kind != TRANSFORM_VOID;
+        partitioning->has_untyped_field |= field->type.kind == TYPE_UNKNOWN;
         map_put_id(partitioning->fields_by_id, field->id, field);
     }
     return partitioning;

@@ -39,7 +39,7 @@ static int64_t schema_id_of(const struct metadata *table, const struct item *sna
                : table->current[LIST_SCHEMAS];
 }
 
-/* Java sends today's names for the newest snapshot, and for a range, even when it asks for their schema. */
+/* Java sends today's names for what it takes to be the newest snapshot, even when it asks for its schema. */
 json_t *table_scan_pin(struct arena *arena, const struct metadata *table, json_t *request, struct error *err)
 {
     const struct item *main = items_get_named(&table->lists[LIST_REFS], MAIN_BRANCH);
@@ -65,10 +65,9 @@ json_t *table_scan_pin(struct arena *arena, const struct metadata *table, json_t
         if (json_is_true(field_get(request, "use-snapshot-schema")))
             schema_id = schema_id_of(table, snapshot);
     }
-    return arena_json(
-        arena, json_pack("{s:O, s:I, s:I, s:I}", "request", request, "snapshot-id", (json_int_t)id,
-                         "schema-id", (json_int_t)schema_id, "other-schema-id",
-                         (json_int_t)(end || (main && main->id == id) ? current_schema_id : schema_id)));
+    return arena_json(arena, json_pack("{s:O, s:I, s:I, s:I}", "request", request, "snapshot-id",
+                                       (json_int_t)id, "schema-id", (json_int_t)schema_id, "other-schema-id",
+                                       (json_int_t)current_schema_id));
 }
 
 static const struct schema *find_schema(struct table_scan *scan, int64_t id, struct error *err)

@@ -249,3 +249,43 @@ def test_deletes_apply_by_partition_file_and_sequence_number(namespace):
     }
     writer.append(deletion_vector("another", 1, refers="vectored"))
     table.plan().fails(422, containing="second deletion vector")
+
+
+@pytest.mark.parametrize("naming", [deletion_vector, position_deletes])
+def test_a_delete_that_has_lost_its_partition_value_finds_its_file_by_path(namespace, naming):
+    writer = partitioned(namespace, "t", "long", **V3)
+    writer.append(data_file("a", 5), data_file("b", 5))
+    table, update = writer.table, bodies.update
+    table.commit(update("add-spec", spec={"fields": []}), update("set-default-spec", spec_id=-1)).ok()
+    without_source = bodies.struct(bodies.column(1, "id", "long"))
+    table.commit(update("add-schema", schema=without_source), update("set-current-schema", schema_id=-1)).ok()
+    writer.append(naming("d", None, refers="a"), equality_deletes("of the null partition", None))
+    assert {path: task["deletes"] for path, task in tasks_of(table.plan_pages()).items()} == {"a": ["d"], "b": []}
+
+
+@pytest.mark.parametrize(
+    ("source", "avro_type", "values", "literal", "kept"),
+    [
+        ("double", None, (0.5, 1.5), "1.5", ["second"]),
+        ("float", None, (0.1, 1.5), "0.10", ["first"]),
+        ("long", None, (1, 2), "2", ["second"]),
+        ("int", None, (1, 2), "1.5", ["first", "second"]),
+        ("boolean", None, (False, True), "TRUE", ["second"]),
+        ("date", "int", (0, 1), "1970-01-02T00:00:00", ["first", "second"]),
+    ],
+)
+def test_a_constant_may_be_the_text_that_pyiceberg_sends(namespace, source, avro_type, values, literal, kept):
+    writer = partitioned(namespace, "t", source, avro_type=avro_type)
+    writer.append(*map(data_file, ("first", "second"), values))
+    assert planned(writer.table, filter=where("x", "eq", literal)) == kept
+    writer.table.plan(filter=where("x", "eq", "null")).fails(400, containing=f'"null" is not a valid {source}')
+
+
+def test_todays_names_still_serve_once_a_pinned_snapshot_is_no_longer_the_newest(table):
+    writer = Writer(table)
+    pinned = {"snapshot_id": writer.append(data_file("a", bounds={1: longs(0, 9)}, nulls={1: 0}))}
+    renamed = bodies.struct(bodies.column(1, "old", "long", required=True), bodies.column(3, "id", "long"))
+    table.commit(bodies.update("add-schema", schema=renamed), bodies.update("set-current-schema", schema_id=-1)).ok()
+    writer.append(data_file("b"))
+    for predicate in (where("id", "is-null"), where("old", "lt", 5)):
+        assert planned(table, filter=predicate, use_snapshot_schema=True, **pinned) == ["a"]

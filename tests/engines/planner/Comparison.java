@@ -254,7 +254,7 @@ class Comparison {
   private List<Map<Integer, Object>> statistics(ContentFile<?> file) {
     var others = new TreeSet<Integer>();
     for (String name : query.statsNames()) {
-      Stream.of(query.schema, query.namedSchema)
+      Stream.of(query.schema, query.otherSchema)
           .map(schema -> schema == null ? null : schema.findField(name))
           .filter(Objects::nonNull)
           .forEach(column -> others.add(column.fieldId()));

@@ -32,8 +32,8 @@ class Query {
 
   /** The one that the filter's names are from. */
   Schema schema;
-  /** The one that the request names instead, if any. Java's client sends today's names with it. */
-  Schema namedSchema;
+  /** Another that the request could mean, if any: Java's client may ask for a snapshot's and send today's names. */
+  Schema otherSchema;
 
   private final Table table;
   private final PlanTableScanRequest.Builder builder = PlanTableScanRequest.builder();
@@ -79,7 +79,7 @@ class Query {
       long start = ancestors.get(count).snapshotId();
       scan = table.newIncrementalAppendScan().fromSnapshotExclusive(start).toSnapshot(id);
       builder.withStartSnapshotId(start).withEndSnapshotId(id).withUseSnapshotSchema(true);
-      namedSchema = SnapshotUtil.schemaFor(table, id);
+      otherSchema = SnapshotUtil.schemaFor(table, id);
       data =
           ancestors.stream().limit(count).flatMap(each -> history.at(each.snapshotId()).appended().stream()).toList();
       deletes = List.of();
@@ -89,8 +89,9 @@ class Query {
       scan = table.newScan().useSnapshot(id);
       builder.withSnapshotId(id).withUseSnapshotSchema(true);
       if (id == table.currentSnapshot().snapshotId()) {
-        namedSchema = scan.schema();
+        otherSchema = scan.schema();
       } else {
+        otherSchema = schema;
         schema = scan.schema();
       }
       return at(id, "time travel");

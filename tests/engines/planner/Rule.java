@@ -36,7 +36,7 @@ enum Rule {
     boolean covers(Case it) {
       NestedField meant = it.leaf().column();
       String name = it.query.schema.findColumnName(meant.fieldId());
-      NestedField named = it.query.namedSchema == null ? null : it.query.namedSchema.findField(name);
+      NestedField named = it.query.otherSchema == null ? null : it.query.otherSchema.findField(name);
       return named != null
           && (named.fieldId() != meant.fieldId() || (Values.isReal(named.type()) && named.type() != meant.type()));
     }

@@ -140,6 +140,9 @@ static bool read_block(struct avro_file *file, struct error *err)
     if (!bytes_equal(avro_fixed(&file->blocks, AVRO_SYNC_BYTES), file->sync) || file->records_left < 0)
         return fail(err, ERR_UNPROCESSABLE, "an Avro block is damaged or cut short");
     if (file->codec->expand) {
+        if (data.length > AVRO_MAX_COMPRESSED_BLOCK_BYTES)
+            return fail(err, ERR_UNPROCESSABLE, "a compressed Avro block has more than %zu MB",
+                        AVRO_MAX_COMPRESSED_BLOCK_BYTES >> 20);
         buffer_clear(file->block);
         if (!file->codec->expand(data, file->block))
             return file->block->overflowed

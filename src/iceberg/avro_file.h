@@ -7,6 +7,8 @@
 #define AVRO_MAGIC "Obj\x01"
 #define AVRO_SYNC_BYTES 16
 #define AVRO_MAX_BLOCK_BYTES ((size_t)128 << 20)
+/* Nothing interrupts the expansion of a block, and crafted deflate data takes a second for 4 MB. */
+#define AVRO_MAX_COMPRESSED_BLOCK_BYTES ((size_t)16 << 20)
 #define AVRO_MAX_EXPANDED_BYTES ((size_t)1 << 30)
 
 struct avro_file {

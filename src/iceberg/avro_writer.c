@@ -47,6 +47,7 @@ static void end_block(struct avro_writer *writer)
     }
     deflated.length =
         libdeflate_deflate_compress(writer->deflater, block->data, block->length, deflated.data, room);
+    writer->stored->overflowed |= deflated.length > AVRO_MAX_COMPRESSED_BLOCK_BYTES;
     avro_add_long(writer->stored, writer->records_in_block);
     avro_add_bytes(writer->stored, buffer_bytes(&deflated));
     buffer_append(writer->stored, writer->sync, sizeof writer->sync);

@@ -48,6 +48,7 @@ DAMAGE = {
     "checksum": (avro.header(SCHEMA, "snappy") + avro.block(1, avro.CODECS["snappy"](RECORD)[:-4] + b"0000"), "snappy"),
     "snappy claim": (avro.header(SCHEMA, "snappy") + avro.block(1, b"\xff\xff\xff\xff\x0f0000"), "expands to more"),
     "bomb": (bomb(), "expands to more than 128 MB"),
+    "long block": (avro.header(SCHEMA, "deflate") + avro.block(1, bytes((16 << 20) + 1)), "has more than 16 MB"),
     "fewer records": (avro.header(SCHEMA) + avro.block(2**62, RECORD), "record is damaged"),
     "more records": (avro.header(SCHEMA) + avro.block(1, RECORD * 2), "record is damaged"),
     "endless array": (

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/location.h"
+#include "iceberg/inventory.h"
 #include "iceberg/retention.h"
 #include "maintenance/deleter.h"
 #include "maintenance/flink.h"
@@ -27,7 +28,7 @@ struct search {
     int64_t orphans;
 
     /* Without metadata files, of which a busy table leaves any number. */
-    int64_t weighed;
+    int64_t weighed_in_use;
     int64_t weighed_orphans;
 };
 
@@ -76,9 +77,10 @@ static bool consider(struct search *search, const char *listed, struct storage_f
     if (!text_equal(table_own_file(scratch, &search->job->table.place.table, listed), listed) ||
         is_hidden(scratch, file + strlen(search->location) + 1))
         return true;
-    search->weighed += is_weighed;
-    if (facts.modified_ms >= search->older_than_ms || retained_has(search->retained, file) ||
-        retained_has(search->versions, file))
+
+    bool is_in_use = retained_has(search->retained, file) || retained_has(search->versions, file);
+    search->weighed_in_use += is_weighed && is_in_use;
+    if (is_in_use || facts.modified_ms >= search->older_than_ms)
         return true;
     search->orphans++;
     search->weighed_orphans += is_weighed;
@@ -126,18 +128,22 @@ static bool list_table(struct search *search, struct error *err)
     return warehouse && deleter_flush(search->deleter, err);
 }
 
+/* Manifests and their lists would outweigh a streaming table's data, even if all of that looked orphaned. */
 static bool check_plausible(const struct search *search, struct error *err)
 {
     int64_t most = job_number(search->job, "max-orphan-percent", NULL, DEFAULT_MAX_PERCENT);
+    int64_t indexes =
+        (int64_t)(retained_manifest_count(search->retained) + snapshot_count(search->job->metadata));
+    int64_t weighed = search->weighed_orphans + MAX(search->weighed_in_use - indexes, 0);
 
     return search->weighed_orphans <= ALWAYS_PLAUSIBLE_FILES ||
-           search->weighed_orphans * 100 <= search->weighed * most ||
+           search->weighed_orphans * 100 <= weighed * most ||
            fail(
                err, ERR_FORBIDDEN,
                "No file is deleted: %lld of the table's %lld files look orphaned, which is more than %lld%%. Its "
                "manifests may name them differently, or something else may keep files there. If the sample of a dry "
                "run is right, raise max-orphan-percent",
-               (long long)search->weighed_orphans, (long long)search->weighed, (long long)most);
+               (long long)search->weighed_orphans, (long long)weighed, (long long)most);
 }
 
 /* Only its times are of use. */

@@ -74,10 +74,21 @@ def test_an_implausible_share_stops_it(table, history):
     age_all(history.root)
     for dry_run in (True, False):
         job = table.run_job("remove-orphan-files", dry_run=dry_run)
-        assert job["state"] == "failed" and "21 of the table's 24 files" in job["message"]
+        assert job["state"] == "failed" and "21 of the table's 22 files" in job["message"]
         assert bool(job["result"].get("sample")) == dry_run
     assert all(path.exists() for path in orphans)
-    assert remove(table, max_orphan_percent=90)["deleted-files"] == 21
+    assert remove(table, max_orphan_percent=96)["deleted-files"] == 21
+
+
+def test_neither_manifests_nor_young_files_make_a_share_plausible(table, history):
+    named = [history.new_file() for _ in range(60)]
+    for path in named:
+        history.add(path)
+    stored = [path.rename(path.with_name(f"part-{path.name}")) for path in named]
+    for path in stored[:25]:
+        age(path, 4)
+    assert "25 of the table's 25 files" in table.run_job("remove-orphan-files")["message"]
+    assert all(path.exists() for path in stored)
 
 
 def test_more_than_a_batch_in_two_locations_and_nothing_beside_them(warehouse, table, history):

@@ -169,7 +169,7 @@ static bool renew_job(struct request *req, struct error *err)
     struct job_row *job = held_job(req, (const char *[]){"attempt", "progress", "result", NULL}, err);
 
     return job && read_progress(req, job, err) && read_result(req, job, err) &&
-           compact_check_time(&req->call, job, err) &&
+           compact_check_renewal(&req->call, job, err) &&
            store_save_job(call_db(&req->call), job, JOB_LEASE_SECONDS, err) && reply_nothing(req);
 }
 

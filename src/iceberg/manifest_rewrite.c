@@ -7,6 +7,15 @@
 #include "iceberg/model.h"
 #include "iceberg/snapshot.h"
 
+/* An append can be cherry-picked onto any later snapshot. */
+static bool awaits_fast_forward(const json_t *snapshot)
+{
+    const json_t *summary = field_get(snapshot, "summary");
+
+    return field_get(summary, "wap.id") &&
+           !text_equal_ignoring_case(field_text(summary, "operation"), "append");
+}
+
 /* Snapshots are listed after their parents, so one pass backwards follows every branch. */
 bool rewrite_strands_branch(const struct metadata *table)
 {
@@ -20,10 +29,9 @@ bool rewrite_strands_branch(const struct metadata *table)
         if (refs->at[i] != head && text_equal(refs->at[i]->value, "branch"))
             map_mark_id(on_branches, refs->at[i]->id);
     for (size_t i = snapshots->count; head && i-- > 0 && snapshots->at[i]->id != head->id;) {
-        json_auto_t *snapshot =
-            map_get_id(on_branches, snapshots->at[i]->id) ? item_json(snapshots->at[i]) : NULL;
+        json_auto_t *snapshot = item_json(snapshots->at[i]);
 
-        if (snapshot)
+        if (map_get_id(on_branches, snapshots->at[i]->id) || awaits_fast_forward(snapshot))
             map_mark_id(on_branches, snapshot_parent_id(snapshot));
     }
     return head && map_get_id(on_branches, head->id);

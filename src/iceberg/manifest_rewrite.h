@@ -13,7 +13,8 @@ struct manifest_family {
     struct manifest_family *next;
 };
 
-/* Whether main could be fast-forwarded to another branch, which a new snapshot on main would prevent. */
+/* Whether main could be fast-forwarded to another branch or a staged write, which a new snapshot on main
+ * would prevent. */
 bool rewrite_strands_branch(const struct metadata *table);
 
 /* Refuses a snapshot that no other could follow without a loss. */

@@ -77,19 +77,28 @@ static bool keep_base(struct job *job, struct error *err)
            store_set_worker_base(call_db(&job->call), &job->row, record_int(snapshot, "snapshot-id"), err);
 }
 
+/* Always false. */
+static bool cancel(struct call *call, struct job_row *row, const char *why, struct error *err)
+{
+    struct call own = call_internal(call->catalog, call->arena);
+
+    row->state = "cancelled";
+    row->message = arena_strdup(call->arena, why);
+    return job_finish(&own, row, err) && fail(err, ERR_CONFLICT, "%s", row->message);
+}
+
 static bool check_still_wanted(struct call *call, const struct job *job, struct job_row *row,
                                struct error *err)
 {
-    bool is_asked_for = policy_asks_for(&job->policy, job->type, &job->table.place.table);
+    struct error unwanted = {0};
 
-    if (row->requested_by || (is_asked_for && !rewrite_strands_branch(job->metadata)))
-        return true;
-    row->state = "cancelled";
-    row->message = is_asked_for ? "A new snapshot would keep main from being fast-forwarded to a branch"
-                                : "No policy asks for the job any more";
+    return job_check_wanted(job, &unwanted) || cancel(call, row, unwanted.message, err);
+}
 
-    struct call own = call_internal(call->catalog, call->arena);
-    return job_finish(&own, row, err) && fail(err, ERR_CONFLICT, "%s", row->message);
+static bool check_branches(struct call *call, const struct job *job, struct job_row *row, struct error *err)
+{
+    return row->requested_by || !rewrite_strands_branch(job->metadata) ||
+           cancel(call, row, "A new snapshot would keep main from being fast-forwarded to a branch", err);
 }
 
 json_t *compact_plan(struct call *call, struct job_row *row, struct error *err)
@@ -101,7 +110,7 @@ json_t *compact_plan(struct call *call, struct job_row *row, struct error *err)
     /* It is the worker that renews the lease. */
     *job = (struct job){.type = &compact_job, .row = *row};
     if (!job_open(job, call->catalog, arena, &never, err) || !check_still_wanted(call, job, row, err) ||
-        !keep_base(job, err))
+        !check_branches(call, job, row, err) || !keep_base(job, err))
         return NULL;
 
     struct compaction how = read_options(job);
@@ -119,17 +128,11 @@ json_t *compact_plan(struct call *call, struct job_row *row, struct error *err)
 }
 
 /* A worker whose Spark hangs goes on renewing, and would hold its table and its policy's slot for ever. */
-bool compact_check_time(struct call *call, struct job_row *row, struct error *err)
+static bool check_time(struct call *call, const struct job *job, struct job_row *row, struct error *err)
 {
     struct call own = call_internal(call->catalog, call->arena);
-    struct job job = {.type = &compact_job, .row = *row};
-    struct places found;
+    int64_t seconds = job_number(job, "max-attempt-seconds", NULL, ATTEMPT_SECONDS);
 
-    if (!place_find_by_id(call_db(call), row->table_id, &found, err) ||
-        (found.count && !policy_find(call, found.items, &job.policy, err)))
-        return false;
-
-    int64_t seconds = job_number(&job, "max-attempt-seconds", NULL, ATTEMPT_SECONDS);
     if (row->read_at_ms - row->leased_at_ms < seconds * 1000)
         return true;
     row->message =
@@ -138,6 +141,20 @@ bool compact_check_time(struct call *call, struct job_row *row, struct error *er
         return false;
     metric_add(METRIC_JOBS, LABELS(compact_job.name, row->state), 1);
     return fail(err, ERR_CONFLICT, "%s", row->message);
+}
+
+bool compact_check_renewal(struct call *call, struct job_row *row, struct error *err)
+{
+    struct job job = {.type = &compact_job, .row = *row};
+    struct places found;
+
+    if (!place_find_by_id(call_db(call), row->table_id, &found, err))
+        return false;
+    if (!found.count)
+        return fail(err, ERR_CONFLICT, "The table was dropped");
+    job.table.place = found.items[0];
+    return policy_find(call, found.items, &job.policy, err) && check_still_wanted(call, &job, row, err) &&
+           check_time(call, &job, row, err);
 }
 
 const struct job_type compact_job = {

@@ -10,5 +10,5 @@
  */
 MUST_CHECK json_t *compact_plan(struct call *call, struct job_row *row, struct error *err);
 
-/* Before a renewal. Ends an attempt that has outlasted `max-attempt-seconds`, and is then ERR_CONFLICT. */
-MUST_CHECK bool compact_check_time(struct call *call, struct job_row *row, struct error *err);
+/* ERR_CONFLICT, having ended the attempt, if it has outlasted `max-attempt-seconds` or its policy. */
+MUST_CHECK bool compact_check_renewal(struct call *call, struct job_row *row, struct error *err);

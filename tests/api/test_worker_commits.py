@@ -201,3 +201,26 @@ def test_only_a_requested_job_may_keep_main_from_being_fast_forwarded(table, beg
 
     queue_compaction(table)
     begin(table).commit().ok()
+
+
+@pytest.fixture
+def policys_compaction(table, begin):
+    InsideWriter(table).append(*(data_file(f"{n}") for n in range(5)))
+    table.put_policy({"compact": {}}).ok()
+    wait_until(table.jobs, "the policy's job")
+    return begin(table)
+
+
+def test_a_compaction_that_is_turned_off_ends_at_its_next_renewal(table, policys_compaction):
+    policys_compaction.lease.renew().ok(204)
+    table.put_policy({"compact": {"enabled": False}}).ok()
+    policys_compaction.lease.renew().fails(409, containing="No policy asks")
+    policys_compaction.commit().fails(409, **NO_LEASE)
+    assert table.jobs()[0]["state"] == "cancelled"
+
+
+@pytest.mark.parametrize(("operation", "status"), [("append", 200), ("overwrite", 409)])
+def test_a_policy_yields_to_a_staged_write_that_cannot_be_cherry_picked(table, policys_compaction, operation, status):
+    staged = bodies.append(table.metadata(), summary={"operation": operation, "wap.id": "audit"})
+    table.commit(staged["updates"][0]).ok()
+    assert policys_compaction.commit().status == status

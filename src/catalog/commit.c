@@ -89,7 +89,7 @@ static const char *change_id_of(struct arena *arena, const struct named_commit *
 static bool check_sources(struct call *call, const struct commit *commit, const struct proposal *proposal,
                           struct error *err)
 {
-    int64_t missing = commit_missing_source(commit, proposal->base, proposal->next);
+    int64_t missing = commit_missing_source(commit, proposal->base);
     bool is_cleaned = false;
 
     if (missing != NO_SNAPSHOT && !store_is_cleaned(call_db(call), proposal->before.id, &is_cleaned, err))

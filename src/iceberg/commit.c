@@ -164,7 +164,7 @@ const char *commit_summary_value(const struct commit *commit, const char *name)
     return NULL;
 }
 
-static int64_t missing_source_of(const json_t *snapshot, struct items *before, struct items *after)
+static int64_t missing_source_of(const json_t *snapshot, struct items *before, const struct map *added)
 {
     const char *picked = field_text(field_get(snapshot, "summary"), "source-snapshot-id");
     int64_t sources[] = {snapshot_parent_id(snapshot), NO_SNAPSHOT};
@@ -172,30 +172,36 @@ static int64_t missing_source_of(const json_t *snapshot, struct items *before, s
     if (picked && !text_to_int64(picked, INT64_MIN, INT64_MAX, &sources[1]))
         sources[1] = NO_SNAPSHOT;
     for (size_t i = 0; i < COUNT_OF(sources); i++)
-        if (sources[i] != NO_SNAPSHOT && !items_find(before, sources[i]) && !items_find(after, sources[i]) &&
+        if (sources[i] != NO_SNAPSHOT && !items_find(before, sources[i]) && !map_get_id(added, sources[i]) &&
             !items_find(before, record_int(snapshot, "snapshot-id")))
             return sources[i];
     return NO_SNAPSHOT;
 }
 
-int64_t commit_missing_source(const struct commit *commit, const struct metadata *base,
-                              const struct metadata *next)
+static const json_t *snapshot_added_by(const struct commit *commit, size_t index)
+{
+    const json_t *update = json_array_get(commit->updates, index);
+
+    return find_action(update)->apply == update_add_snapshot ? field_get(update, "snapshot") : NULL;
+}
+
+int64_t commit_missing_source(const struct commit *commit, const struct metadata *base)
 {
     if (!commit->adds_snapshots || !base)
         return NO_SNAPSHOT;
 
+    ARENA_AUTO *scratch = arena_new();
     struct items before = items_borrow(&base->lists[LIST_SNAPSHOTS]);
-    struct items after = items_borrow(&next->lists[LIST_SNAPSHOTS]);
+    struct map *added = map_new(scratch);
     int64_t missing = NO_SNAPSHOT;
 
-    for (size_t i = 0; missing == NO_SNAPSHOT && i < json_array_size(commit->updates); i++) {
-        const json_t *update = json_array_get(commit->updates, i);
-
-        if (find_action(update)->apply == update_add_snapshot)
-            missing = missing_source_of(field_get(update, "snapshot"), &before, &after);
-    }
+    for (size_t i = 0; i < json_array_size(commit->updates); i++)
+        if (snapshot_added_by(commit, i))
+            map_mark_id(added, record_int(snapshot_added_by(commit, i), "snapshot-id"));
+    for (size_t i = 0; missing == NO_SNAPSHOT && i < json_array_size(commit->updates); i++)
+        if (snapshot_added_by(commit, i))
+            missing = missing_source_of(snapshot_added_by(commit, i), &before, added);
     arena_free(before.index_arena);
-    arena_free(after.index_arena);
     return missing;
 }
 

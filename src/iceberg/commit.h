@@ -25,11 +25,10 @@ bool commit_repeats_snapshot(const struct commit *commit, const struct metadata 
 const char *commit_summary_value(const struct commit *commit, const char *name);
 
 /*
- * A parent or cherry-picked source of a snapshot that the commit added, which neither version has; else -1.
- * `base` may be NULL.
+ * A parent or cherry-picked source of a snapshot that the commit adds, which neither it nor `base` has; else
+ * -1. `base` may be NULL.
  */
-int64_t commit_missing_source(const struct commit *commit, const struct metadata *base,
-                              const struct metadata *next);
+int64_t commit_missing_source(const struct commit *commit, const struct metadata *base);
 
 /*
  * Checks the requirements, applies the updates and validates the result. Returns a new reference: to `base`

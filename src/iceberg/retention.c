@@ -82,16 +82,21 @@ static const struct lineage *lineage_of(struct retention *retention, const struc
 }
 
 /* Also notes when it will no longer be. */
-static bool is_young(struct choice *choice, const struct node *node, int64_t max_age_ms)
+static bool is_recent(struct choice *choice, int64_t time_ms, int64_t max_age_ms)
 {
     int64_t last_ms;
 
-    if (__builtin_add_overflow(node->snapshot->timestamp_ms, max_age_ms, &last_ms) || last_ms == INT64_MAX)
+    if (__builtin_add_overflow(time_ms, max_age_ms, &last_ms) || last_ms == INT64_MAX)
         return true;
     if (last_ms < choice->rules.now_ms)
         return false;
     choice->expired.next_ms = MIN(choice->expired.next_ms ?: INT64_MAX, last_ms + 1);
     return true;
+}
+
+static bool is_young(struct choice *choice, const struct node *node, int64_t max_age_ms)
+{
+    return is_recent(choice, node->snapshot->timestamp_ms, max_age_ms);
 }
 
 static int64_t setting_of(const json_t *ref, const char *name, int64_t fallback)
@@ -109,10 +114,13 @@ static void keep_branch(struct choice *choice, struct node *head, const json_t *
     size_t depth = 0, flink_depth = 0, rewrite_depth = 0;
     bool keeps = true;
 
-    for (struct node *node = head; node && node->seen_in_walk != walk; node = node->parent) {
+    for (struct node *node = head, *child = NULL; node && node->seen_in_walk != walk;
+         child = node, node = node->parent) {
         struct flink_writer *writer = node->lineage->writer;
+        const struct node *aged_by = child && choice->rules.ages_from_replacement ? child : node;
 
-        keeps = keeps && ((int64_t)depth < wanted || is_young(choice, node, max_age_ms));
+        keeps = keeps && ((int64_t)depth < wanted || is_young(choice, aged_by, max_age_ms) ||
+                          is_young(choice, node, max_age_ms));
         node->is_kept |= keeps;
         node->is_referenced = true;
         node->seen_in_walk = walk;
@@ -134,18 +142,49 @@ static void keep_branch(struct choice *choice, struct node *head, const json_t *
         node->is_kept = true;
 }
 
+static bool has_flink_writer(struct choice *choice, struct node *head)
+{
+    size_t walk = ++choice->retention->walks;
+
+    for (struct node *node = head; node && node->seen_in_walk != walk; node = node->parent) {
+        node->seen_in_walk = walk;
+        if (node->lineage->writer && is_young(choice, node, choice->rules.flink_idle_ms))
+            return true;
+    }
+    return false;
+}
+
 static bool keep_ref(struct choice *choice, const struct item *item)
 {
     struct node *head = map_get_id(choice->by_id, item->id);
     json_auto_t *ref = item_member_json(item);
+    bool is_branch = text_equal(item->value, "branch");
 
     if (!head || (!text_equal(item->name, MAIN_BRANCH) &&
-                  !is_young(choice, head, setting_of(ref, "max-ref-age-ms", choice->rules.max_ref_age_ms))))
+                  !is_young(choice, head, setting_of(ref, "max-ref-age-ms", choice->rules.max_ref_age_ms)) &&
+                  !(is_branch && has_flink_writer(choice, head))))
         return false;
     head->is_kept = head->is_referenced = true;
-    if (text_equal(item->value, "branch"))
+    if (is_branch)
         keep_branch(choice, head, ref);
     return true;
+}
+
+/* A rollback, or a replacement of the table, takes main off a snapshot and leaves it no child. */
+static void keep_former_heads(struct choice *choice, const struct metadata *table)
+{
+    const struct items *log = &table->lists[LIST_SNAPSHOT_LOG];
+    const struct item *main = items_get_named(&table->lists[LIST_REFS], MAIN_BRANCH);
+    json_auto_t *ref = main ? item_member_json(main) : NULL;
+    int64_t max_age_ms = setting_of(ref, "max-snapshot-age-ms", choice->rules.max_snapshot_age_ms);
+
+    for (size_t i = 0; i < log->count; i++) {
+        struct node *node = map_get_id(choice->by_id, log->at[i]->id);
+        int64_t left_ms = i + 1 < log->count ? log->at[i + 1]->timestamp_ms : table->last_updated_ms;
+
+        if (node && !node->is_kept)
+            node->is_kept = is_recent(choice, left_ms, max_age_ms);
+    }
 }
 
 struct expired retention_apply(struct retention *retention, struct arena *arena, const struct metadata *table,
@@ -171,6 +210,8 @@ struct expired retention_apply(struct retention *retention, struct arena *arena,
     for (size_t i = 0; i < refs->count; i++)
         if (!keep_ref(&choice, refs->at[i]))
             expired->refs.items[expired->refs.count++] = arena_strdup(arena, refs->at[i]->name);
+    if (rules.ages_from_replacement)
+        keep_former_heads(&choice, table);
 
     for (struct node *node = choice.nodes; node < end; node++) {
         if (node->is_kept || (!node->is_referenced && is_young(&choice, node, rules.max_snapshot_age_ms)))

@@ -111,6 +111,14 @@ def test_flink_can_still_walk_back_to_its_last_commit(table, history):
     assert table.snapshot_ids() == kept[2:]
 
 
+def test_a_branch_that_flink_writes_outlasts_its_age(table, history):
+    history.add(days=3)
+    history.add(days=2, branch="ingest", summary={"flink.job-id": "j"})
+    assert table.run_job("expire-snapshots", max_ref_age_ms=DAY_MS)["result"]["expired-refs"] == 0
+    ended = table.run_job("expire-snapshots", max_ref_age_ms=DAY_MS, flink_idle_seconds=86400)
+    assert (ended["result"]["expired-refs"], list(table.metadata()["refs"])) == (1, ["main"])
+
+
 def test_statistics_go_with_their_snapshot(table, history):
     old, new = history.add(), history.add()
     paths = {name: put_file(history.root / "metadata" / f"{name}.stats", b"abc") for name in ("own", "shared")}
@@ -214,6 +222,20 @@ def test_a_commit_cannot_build_on_an_expired_snapshot(table, history, field):
     else:
         snapshot["summary"] = {"operation": "append", "source-snapshot-id": str(old)}
     table.commit(commit["updates"][0]).fails(409, "CommitFailedException", "has expired")
+
+
+def test_a_commit_may_build_on_a_snapshot_that_it_adds_and_removes(table, history):
+    history.add()
+    assert table.run_job("expire-snapshots")["state"] == "succeeded"
+    commit = bodies.append(table.metadata())
+    first = commit["updates"][0]["snapshot"]
+    second = first | {"snapshot-id": 7, "parent-snapshot-id": first["snapshot-id"], "sequence-number": 3}
+    commit["updates"] += [
+        bodies.update("add-snapshot", snapshot=second),
+        bodies.set_ref("main", 7),
+        bodies.update("remove-snapshots", snapshot_ids=[first["snapshot-id"]]),
+    ]
+    assert bodies.head_of(table.send(commit).ok()["metadata"]) == 7
 
 
 def test_parents_that_form_a_cycle_end_the_walk(table, history):

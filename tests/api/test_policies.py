@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from support import Postgres, bodies, wait_until
+from support import Postgres, bodies, undo, wait_until
 from support.access import read_events
 from support.files import path_of
 from support.history import DAY_MS, History, age, days_ago
@@ -147,13 +147,13 @@ def test_an_adopted_table_is_passed_over(database, table):
 
 def test_time_alone_makes_a_table_due(database, warehouse, table):
     history = History(table)
-    history.overwrite(days=2), history.overwrite(days=0)
+    history.overwrite(days=4), history.overwrite(days=2)
     warehouse.put_policy(EAGER).ok()
     assert abs(next_review(database, table, EXPIRE).timestamp() * 1000 - days_ago(-3)) < DAY_MS / 24
     assert table.jobs() == []
 
-    first = table.metadata()["snapshots"][0]["timestamp-ms"]
-    table.put_policy({EXPIRE: {"max-snapshot-age-ms": days_ago(0) - first + 3000}}).ok()
+    replaced = table.metadata()["snapshots"][1]["timestamp-ms"]
+    table.put_policy({EXPIRE: {"max-snapshot-age-ms": days_ago(0) - replaced + 3000}}).ok()
     await_snapshots(table, 1)
 
 
@@ -162,6 +162,42 @@ def hours(first, last, zone="Asia/Kolkata"):
     there = datetime.now(UTC) + timedelta(hours=5.5)
     first, last = (f"{there + timedelta(hours=offset):%H:%M}" for offset in (first, last))
     return {"hours": {"from": first, "to": last, "time-zone": zone}}
+
+
+def overwritten(history):
+    history.overwrite(days=0)
+
+
+def rolled_back(history):
+    history.table.commit(bodies.set_ref("main", history.table.snapshot_ids()[1])).ok()
+
+
+def emptied(history):
+    history.table.commit(bodies.update("remove-snapshot-ref", ref_name="main")).ok()
+
+
+@pytest.mark.parametrize("mistake", [overwritten, rolled_back, emptied])
+def test_a_mistake_on_a_quiet_table_can_be_undone_for_as_long_as_snapshots_are_kept(database, table, mistake):
+    history = with_an_old_snapshot(table)
+    good = history.overwrite(days=6)
+    version = undo.version_of(table)
+    mistake(history)
+    table.put_policy(EAGER).ok()
+    [job] = wait_until(lambda: table.jobs(state="succeeded"), "the expiry")
+    assert job["result"]["expired-snapshots"] and good in table.snapshot_ids()
+    due = next_review(database, table, EXPIRE) - datetime.now(UTC)
+    assert timedelta(days=4.9) < due <= timedelta(days=5, seconds=1)
+    undo.restore(table, version=version).ok()
+    assert bodies.head_of(table.metadata()) == good
+
+
+def test_a_branch_keeps_the_head_that_it_had_until_lately(table):
+    history = with_an_old_snapshot(table)
+    kept = [history.overwrite(days=days, branch="side") for days in (7, 6, 1)][1:]
+    table.put_policy(EAGER).ok()
+    await_snapshots(table, 3)
+    assert table.snapshot_ids()[1:] == kept
+    assert table.run_job(EXPIRE)["result"]["expired-snapshots"] == 1
 
 
 def test_jobs_begin_only_within_the_hours(database, warehouse, table):

@@ -40,6 +40,10 @@ static bool read_option(struct arena *arena, const struct job_option *option, co
     int64_t number;
     bool flag;
 
+    /* Read as absent, a script's unset variable would make a dry run real, or keep less than it meant to. */
+    if (!field_get(given, option->name))
+        return fail(err, ERR_BAD_REQUEST, "Field '%s' is null: give it a value, or leave it out",
+                    option->name);
     json_object_set(read, option->name, field_get(given, option->name));
     if (option->kind == OPTION_NUMBER)
         return field_optional_range(given, option->name, option->least, option->most, &number, err);
@@ -66,7 +70,7 @@ json_t *job_options_read(struct arena *arena, const struct job_type *type, const
 
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         for (const struct job_option *option = lists[i]; option->name; option++) {
-            if (field_get(given, option->name) && !read_option(arena, option, given, read, err))
+            if (json_object_get(given, option->name) && !read_option(arena, option, given, read, err))
                 return NULL;
             strings_add(arena, &known, option->name);
         }

@@ -37,7 +37,7 @@ def test_a_job_leaves_history_events_and_metrics(server, replica, warehouse, tab
     history.overwrite(), history.overwrite()
     deleted = total("serac_deleted_files_total")
     own = table.via(ana.grant("manage", table))
-    first = own.run_job("Expire-Snapshots", min_snapshots_to_keep=1, max_ref_age_ms=None)
+    first = own.run_job("Expire-Snapshots", min_snapshots_to_keep=1)
     second = own.run_job(ORPHANS, dry_run=True)
 
     assert (first["type"], first["requested-by"], first["options"]) == (EXPIRE, ana.name, {"min-snapshots-to-keep": 1})
@@ -63,6 +63,8 @@ def test_a_job_leaves_history_events_and_metrics(server, replica, warehouse, tab
         ({"type": "purge"}, EXPIRE),
         ({"type": EXPIRE, "dry_run": True}, "dry_run"),
         ({"type": EXPIRE, "dry-run": "true"}, "dry-run"),
+        ({"type": EXPIRE, "dry-run": None}, "'dry-run' is null"),
+        ({"type": EXPIRE, "min-snapshots-to-keep": None}, "'min-snapshots-to-keep' is null"),
         ({"type": EXPIRE, "min-snapshots-to-keep": 0}, "min-snapshots-to-keep"),
         ({"type": ORPHANS, "max-snapshot-age-ms": 1}, "max-snapshot-age-ms"),
     ],

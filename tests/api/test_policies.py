@@ -68,6 +68,7 @@ def test_fields_are_inherited_one_by_one(warehouse, namespace):
         ({"expire_snapshots": {}}, "expire_snapshots"),
         ({EXPIRE: True}, EXPIRE),
         ({EXPIRE: {"dry-run": True}}, "dry-run"),
+        ({ORPHANS: {"enabled": None}}, "'enabled' is null"),
         ({ORPHANS: {"older-than-seconds": 60}}, "259200"),
         ({"hours": {"from": "10pm", "to": "06:00"}}, "22:30"),
         ({"hours": {"from": "22:00"}}, "'to'"),

@@ -302,6 +302,19 @@ BEGIN
     WHERE listed < most AND below > 0 AND pointer IS NOT NULL;
 END $$;
 
+-- Every event after this time is kept.
+ALTER TABLE serac.feed ADD pruned_at timestamptz;
+UPDATE serac.feed SET pruned_at = coalesce((SELECT at FROM serac.events WHERE position > 0 ORDER BY position LIMIT 1), now())
+WHERE pruned > 0;
+
+CREATE FUNCTION serac.note_pruning() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    UPDATE serac.feed SET pruned_at = greatest(pruned_at, (SELECT max(at) FROM gone));
+    RETURN NULL;
+END $$;
+CREATE TRIGGER note_pruning AFTER DELETE ON serac.events REFERENCING OLD TABLE AS gone
+FOR EACH STATEMENT EXECUTE FUNCTION serac.note_pruning();
+
 -- The tables and views that are in a namespace, and those that were at a time. The first event that has moved one since
 -- tells where it was. The namespace goes by its path, since it may have been dropped and made again.
 CREATE FUNCTION serac.namespace_at(top_id uuid, nested boolean, moment_ms bigint, most bigint)
@@ -313,12 +326,12 @@ SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bit
 #variable_conflict use_column
 DECLARE
     top serac.namespaces := serac.last_standing(ARRAY[top_id]);
-    kept_since timestamptz := (SELECT at FROM serac.events WHERE position > 0 ORDER BY position LIMIT 1);
+    kept_since timestamptz := (SELECT pruned_at FROM serac.feed);
 BEGIN
-    IF (SELECT pruned > 0 FROM serac.feed) AND serac.end_of(moment_ms) <= coalesce(kept_since, now()) THEN
+    IF serac.end_of(moment_ms) <= kept_since THEN
         PERFORM serac.refuse('ConflictException', format(
             'Events from before %s are no longer kept, so what the namespace held then is not known',
-            serac.rfc3339(coalesce(kept_since, now()))));
+            serac.rfc3339(kept_since)));
     END IF;
     RETURN QUERY
     WITH sighting AS (

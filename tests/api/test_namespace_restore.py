@@ -163,12 +163,17 @@ def test_too_many_tables_or_too_few_events_are_refused(postgres, tmp_path):
     with Serac.serve(database := postgres.create_database(), file_roots=tmp_path, job_poll_seconds=3600) as server:
         warehouse = Warehouse.new(server.client, tmp_path)
         namespace, time = warehouse.new_namespace("sales"), instant(server)
+        quiet = namespace.new_table("quiet")
         read_events(server.client).ok()
         Postgres.query(database, "SELECT serac.prune_events('0')")
         restore(namespace, time=time).fails(409, containing="no longer kept")
 
-        namespace.new_table("t")
+        time = instant(server)
+        quiet.commit(SPOIL).ok()
         read_events(server.client, after="now").ok()
+        restore(namespace, time=time).ok()
+        assert "spoilt" not in quiet.metadata()["properties"]
+
         owner = Principal.new(server).name
         add_crowd(database, warehouse.name, namespaces=1, tables=10_001, owner=owner, reader=owner)
         restore(warehouse.namespace("crowd_00001"), time=instant(server)).fails(400, containing="10000")

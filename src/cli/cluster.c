@@ -138,7 +138,7 @@ static bool create_cluster(const struct home *home, struct error *err)
     nftw(draft, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 
     pid_t pid = spawn(home, (const char *[]){initdb, "-D", draft, "--username=serac", "--auth=trust",
-                                             "--encoding=UTF8", "--locale=C", NULL});
+                                             "--encoding=UTF8", "--locale=C", "--lc-ctype=C.UTF-8", NULL});
     if (pid < 0 || waitpid(pid, &status, 0) < 0 || status != 0)
         return fail_with_log(home, "could not create its data", err);
 

@@ -107,3 +107,8 @@ def test_a_private_directory_with_an_awkward_long_name(tmp_path):
     """Longer than a socket's path may be; and, as root, out of reach of the user who runs PostgreSQL."""
     with Serac.dev(tmp_path / "Ana's data, é" / ("x" * 110)) as server:
         Warehouse(server.client, "default", server.data_dir).new_namespace("n").new_table("t").append()
+
+
+def test_search_folds_letter_case_beyond_ascii(dev, default):
+    default.new_namespace("folded").new_table("Ärger")
+    assert "Ärger" in str(dev.client.get("/management/v1/search", params={"q": "äRGER"}).ok())

@@ -203,6 +203,46 @@ static bool remove_later_history(struct draft *draft, const struct metadata *tar
     return update_remove_snapshots(draft, removal, err);
 }
 
+static bool differ_in_meaning(const json_t *field, const json_t *other)
+{
+    return record_int(field, "source-id") != record_int(other, "source-id") ||
+           (!transform_is_void(field) && !transform_is_void(other) &&
+            !text_equal(field_text(field, "transform"), field_text(other, "transform")));
+}
+
+/* In version 1 the ids of a spec that was removed are given out again. Java cannot read specs that disagree.
+ */
+static bool check_field_ids(struct draft *draft, struct error *err)
+{
+    const struct items *specs = &draft->base->lists[LIST_SPECS];
+    const struct item *restored = items_find(draft_list(draft, LIST_SPECS), draft->next->current[LIST_SPECS]);
+    struct map *by_id = map_new(draft->arena);
+    json_t *field;
+    size_t index;
+
+    if (mean_the_same(restored, items_get(specs, restored->id)))
+        return true;
+
+    const json_t *fields = field_get(arena_json(draft->arena, item_json(restored)), "fields");
+    json_array_foreach (fields, index, field)
+        map_put_id(by_id, record_int(field, "field-id"), field);
+    for (size_t i = 0; i < specs->count; i++) {
+        json_auto_t *spec = items_find(draft_list(draft, LIST_SPECS), specs->at[i]->id) == specs->at[i]
+                                ? item_json(specs->at[i])
+                                : NULL;
+
+        json_array_foreach (field_get(spec, "fields"), index, field) {
+            const json_t *namesake = map_get_id(by_id, record_int(field, "field-id"));
+
+            if (namesake && differ_in_meaning(field, namesake))
+                return fail(err, ERR_CONFLICT,
+                            "The id of its partition field '%.100s' has since gone to another",
+                            field_text(namesake, "name"));
+        }
+    }
+    return true;
+}
+
 /* An older file can have been registered over the table since. */
 static void raise_counters(struct metadata *next, const struct metadata *target)
 {
@@ -259,7 +299,7 @@ static bool restore_table(struct draft *draft, const struct metadata *target, st
     }
     if (!restore_refs(draft, target, notes, err) ||
         !restore_current(draft, target, LIST_SCHEMAS, add_schema, err) ||
-        !restore_current(draft, target, LIST_SPECS, add_spec, err) ||
+        !restore_current(draft, target, LIST_SPECS, add_spec, err) || !check_field_ids(draft, err) ||
         !restore_current(draft, target, LIST_SORT_ORDERS, add_sort_order, err) ||
         (next->format_version == 1 && keeps_history && !pad_version_1_spec(draft, err)))
         return false;

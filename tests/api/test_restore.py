@@ -302,3 +302,20 @@ def test_without_its_current_file_it_says_what_to_do(postgres, lake):
         path_of(table.pointer()).unlink()
         restore(table, version=good).fails(422, containing="register an earlier one")
         table.register(pointer, overwrite=True).ok()
+
+
+def test_a_partition_field_cannot_come_back_once_another_has_its_id(namespace):
+    table = namespace.new_table("t", properties={"format-version": "1"})
+
+    def partition_by(source, transform):
+        field = {"source-id": source, "field-id": 1000, "name": "part", "transform": transform}
+        table.commit(update("add-spec", spec={"fields": [field]}), update("set-default-spec", spec_id=-1)).ok()
+        return version_of(table)
+
+    plain = version_of(table)
+    table.commit(update("add-schema", schema=bodies.WIDER_SCHEMA), update("set-current-schema", schema_id=-1)).ok()
+    by_new_column = partition_by(3, "identity")
+    restore(table, version=plain).ok()
+    latest = partition_by(1, "bucket[4]")
+    restore(table, version=by_new_column).fails(409, containing="'part' has since gone to another")
+    assert version_of(table) == latest

@@ -220,7 +220,7 @@ static bool add_delete(struct delete_matcher *matcher, struct candidate *candida
 /* Java writes null for a field whose source column is gone, so a delete may find its file only by path. */
 static bool reaches_other_partitions(const struct partitioning *partitioning)
 {
-    return !partitioning->is_partitioned || partitioning->has_untyped_field;
+    return !partitioning->is_partitioned || partitioning->lacks_a_source;
 }
 
 bool delete_matcher_add(struct delete_matcher *matcher, const struct manifest_ref *ref,

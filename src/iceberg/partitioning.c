@@ -38,7 +38,8 @@ const struct partitioning *partitioning_of(struct arena *arena, const struct met
         field->type =
             transform_result(field->transform, source ? column_type(source) : (struct type){TYPE_UNKNOWN});
         partitioning->is_partitioned |= field->transform.kind != TRANSFORM_VOID;
-        partitioning->has_untyped_field |= field->type.kind == TYPE_UNKNOWN;
+        partitioning->lacks_a_source |=
+            !schema_column(schema, field->source_id) || (other && !schema_column(other, field->source_id));
         map_put_id(partitioning->fields_by_id, field->id, field);
     }
     return partitioning;

@@ -18,7 +18,7 @@ struct partitioning {
     size_t count;
     struct map *fields_by_id;
     bool is_partitioned; /* some field is not void */
-    bool has_untyped_field;
+    bool lacks_a_source; /* in either schema */
 };
 
 /* A source column is looked for in `schema`, then in `other`, which may be NULL. It lives in the arena. */

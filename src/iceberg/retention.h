@@ -12,7 +12,7 @@ struct retention_rules {
     int64_t flink_idle_ms; /* a Flink job that has not committed for this long has ended */
     int64_t now_ms;
     const int64_t *rewrite_base; /* a snapshot that stays with its descendants, or NULL */
-    bool ages_from_replacement;  /* so that every state that a branch had within the age can come back */
+    bool ages_from_replacement;  /* keeps what was a head of main, or of a branch that grew, within the age */
 };
 
 struct expired {

@@ -40,10 +40,6 @@ static bool read_option(struct arena *arena, const struct job_option *option, co
     int64_t number;
     bool flag;
 
-    /* Read as absent, a script's unset variable would make a dry run real, or keep less than it meant to. */
-    if (!field_get(given, option->name))
-        return fail(err, ERR_BAD_REQUEST, "Field '%s' is null: give it a value, or leave it out",
-                    option->name);
     json_object_set(read, option->name, field_get(given, option->name));
     if (option->kind == OPTION_NUMBER)
         return field_optional_range(given, option->name, option->least, option->most, &number, err);
@@ -61,6 +57,18 @@ static bool read_option(struct arena *arena, const struct job_option *option, co
            fail(err, ERR_BAD_REQUEST, "Field '%s' must be one of %s", option->name, option->choices);
 }
 
+bool job_fields_not_null(const json_t *given, struct error *err)
+{
+    const char *name;
+    json_t *value;
+
+    json_object_foreach ((json_t *)given, name, value)
+        if (json_is_null(value))
+            return fail(err, ERR_BAD_REQUEST, "Field '%.100s' is null: give it a value, or leave it out",
+                        name);
+    return true;
+}
+
 json_t *job_options_read(struct arena *arena, const struct job_type *type, const struct job_option *also,
                          const json_t *given, struct error *err)
 {
@@ -70,10 +78,10 @@ json_t *job_options_read(struct arena *arena, const struct job_type *type, const
 
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         for (const struct job_option *option = lists[i]; option->name; option++) {
-            if (json_object_get(given, option->name) && !read_option(arena, option, given, read, err))
+            if (field_get(given, option->name) && !read_option(arena, option, given, read, err))
                 return NULL;
             strings_add(arena, &known, option->name);
         }
     strings_add(arena, &known, NULL);
-    return fields_only(given, known.items, err) ? read : NULL;
+    return fields_only(given, known.items, err) && job_fields_not_null(given, err) ? read : NULL;
 }

@@ -52,3 +52,6 @@ const char *job_type_names(struct arena *arena);
 /* A checked copy, in the arena, of an object of the type's options and those in `also`, without nulls. */
 MUST_CHECK json_t *job_options_read(struct arena *arena, const struct job_type *type,
                                     const struct job_option *also, const json_t *given, struct error *err);
+
+/* Read as absent, a script's unset variable would make a dry run real, or keep less than it meant to. */
+MUST_CHECK bool job_fields_not_null(const json_t *given, struct error *err);

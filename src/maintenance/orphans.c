@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 #include "base/location.h"
-#include "iceberg/inventory.h"
 #include "iceberg/retention.h"
 #include "maintenance/deleter.h"
 #include "maintenance/flink.h"
@@ -22,12 +21,11 @@ struct search {
     struct deleter *deleter;
     int64_t older_than_ms;
     const char *location;
+    const char *metadata_directory; /* with its last slash */
     bool deletes;
     int64_t listed;
     int64_t listed_before;
     int64_t orphans;
-
-    /* Without metadata files, of which a busy table leaves any number. */
     int64_t weighed_in_use;
     int64_t weighed_orphans;
 };
@@ -62,11 +60,20 @@ static bool is_hidden(struct arena *arena, const char *path)
     return text_ends_with(path, "version-hint.text");
 }
 
+/* A busy table has any number of metadata files and manifests, in use or not, which would outweigh its data.
+ */
+static bool is_bookkeeping(const struct search *search, const char *file)
+{
+    return metadata_file_is_named(file) ||
+           (text_ends_with(file, ".avro") && text_starts_with(file, search->metadata_directory) &&
+            !strchr(file + strlen(search->metadata_directory), '/'));
+}
+
 static bool consider(struct search *search, const char *listed, struct storage_facts facts, struct error *err)
 {
     ARENA_AUTO *scratch = arena_new();
     const char *file = checksummed_file(scratch, listed);
-    bool is_weighed = file == listed && !metadata_file_is_named(file);
+    bool is_weighed = file == listed && !is_bookkeeping(search, file);
 
     search->listed++;
     /* No manifest names the link itself, nor perhaps the files that it leads to. */
@@ -116,6 +123,8 @@ static bool list_table(struct search *search, struct error *err)
 
     /* These must outlast the reloads between batches. */
     const struct warehouse *warehouse = warehouse_open(&call, place, err);
+    const char *pointer = table_own_file(arena, &place->table, place->table.pointer) ?: place->table.pointer;
+    search->metadata_directory = arena_strndup(arena, pointer, (size_t)(strrchr(pointer, '/') + 1 - pointer));
     for (size_t i = 0; i < place->table.locations.count; i++)
         if (!lies_in_another(place->table.locations, i))
             strings_add(arena, &locations, arena_strdup(arena, place->table.locations.items[i]));
@@ -128,13 +137,10 @@ static bool list_table(struct search *search, struct error *err)
     return warehouse && deleter_flush(search->deleter, err);
 }
 
-/* Manifests and their lists would outweigh a streaming table's data, even if all of that looked orphaned. */
 static bool check_plausible(const struct search *search, struct error *err)
 {
     int64_t most = job_number(search->job, "max-orphan-percent", NULL, DEFAULT_MAX_PERCENT);
-    int64_t indexes =
-        (int64_t)(retained_manifest_count(search->retained) + snapshot_count(search->job->metadata));
-    int64_t weighed = search->weighed_orphans + MAX(search->weighed_in_use - indexes, 0);
+    int64_t weighed = search->weighed_orphans + search->weighed_in_use;
 
     return search->weighed_orphans <= ALWAYS_PLAUSIBLE_FILES ||
            search->weighed_orphans * 100 <= weighed * most ||

@@ -78,11 +78,6 @@ bool retained_has(const struct retained *retained, const char *file)
                                      file_set_has(retained->files, decoded(scratch, base_name(file)))));
 }
 
-size_t retained_manifest_count(const struct retained *retained)
-{
-    return retained->manifests_added;
-}
-
 static bool add_named_files(struct retained *retained, struct error *err)
 {
     const struct metadata *table = retained->job->metadata;

@@ -20,5 +20,3 @@ MUST_CHECK bool retained_catch_up(struct retained *retained, struct error *err);
 
 /* `file` is canonical. */
 bool retained_has(const struct retained *retained, const char *file);
-
-size_t retained_manifest_count(const struct retained *retained);

@@ -80,6 +80,14 @@ def test_an_implausible_share_stops_it(table, history):
     assert remove(table, max_orphan_percent=96)["deleted-files"] == 21
 
 
+def test_leftover_manifests_do_not_stop_it(table, history):
+    history.add()
+    for number in range(30):
+        put_file(history.root / "metadata" / f"snap-{number}.avro", b"x")
+    age_all(history.root)
+    assert remove(table)["deleted-files"] == 30
+
+
 def test_neither_manifests_nor_young_files_make_a_share_plausible(table, history):
     named = [history.new_file() for _ in range(60)]
     for path in named:

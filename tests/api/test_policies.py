@@ -69,6 +69,7 @@ def test_fields_are_inherited_one_by_one(warehouse, namespace):
         ({EXPIRE: True}, EXPIRE),
         ({EXPIRE: {"dry-run": True}}, "dry-run"),
         ({ORPHANS: {"enabled": None}}, "'enabled' is null"),
+        ({"hours": None}, "'hours' is null"),
         ({ORPHANS: {"older-than-seconds": 60}}, "259200"),
         ({"hours": {"from": "10pm", "to": "06:00"}}, "22:30"),
         ({"hours": {"from": "22:00"}}, "'to'"),

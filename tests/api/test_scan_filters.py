@@ -252,15 +252,20 @@ def test_deletes_apply_by_partition_file_and_sequence_number(namespace):
 
 
 @pytest.mark.parametrize("naming", [deletion_vector, position_deletes])
-def test_a_delete_that_has_lost_its_partition_value_finds_its_file_by_path(namespace, naming):
-    writer = partitioned(namespace, "t", "long", **V3)
+@pytest.mark.parametrize(("transform", "avro_type"), [("identity", "long"), ("bucket[8]", "int")])
+def test_a_delete_that_has_lost_its_partition_value_finds_its_file_by_path(namespace, naming, transform, avro_type):
+    writer = partitioned(namespace, "t", "long", transform, avro_type, **V3)
     writer.append(data_file("a", 5), data_file("b", 5))
     table, update = writer.table, bodies.update
     table.commit(update("add-spec", spec={"fields": []}), update("set-default-spec", spec_id=-1)).ok()
     without_source = bodies.struct(bodies.column(1, "id", "long"))
     table.commit(update("add-schema", schema=without_source), update("set-current-schema", schema_id=-1)).ok()
-    writer.append(naming("d", None, refers="a"), equality_deletes("of the null partition", None))
-    assert {path: task["deletes"] for path, task in tasks_of(table.plan_pages()).items()} == {"a": ["d"], "b": []}
+    deletes = writer.manifest(naming("d", None, refers="a"), equality_deletes("of the null partition", None))
+    pinned = {"snapshot_id": writer.commit(deletes, schema_id=1), "use_snapshot_schema": True}
+    for schema_id in (1, 0):
+        table.commit(update("set-current-schema", schema_id=schema_id)).ok()
+        tasks = tasks_of(table.plan_pages(**pinned))
+        assert {path: task["deletes"] for path, task in tasks.items()} == {"a": ["d"], "b": []}
 
 
 @pytest.mark.parametrize(

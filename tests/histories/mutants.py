@@ -132,7 +132,7 @@ FURTHER_MUTANTS = [
     Mutant(
         "a young file taken for an orphan",
         "src/maintenance/orphans.c",
-        {"facts.modified_ms >= search->older_than_ms || ": ""},
+        {" || facts.modified_ms >= search->older_than_ms": ""},
         {"no_retained_file_is_missing"},
         needs_jobs=True,
     ),

@@ -75,14 +75,14 @@ class Client:
         return other
 
     def close(self):
-        while self._connections:
-            self._connections.popitem()[1].close()
+        """Not those that other threads are using."""
+        for thread in list(self._connections):
+            if connection := self._connections.pop(thread, None):
+                connection.close()
 
-    def _connection(self):
-        thread = threading.get_ident()
-        if thread not in self._connections:
-            self._connections[thread] = http.client.HTTPConnection(urlsplit(self.url).netloc, timeout=300)
-        connection = self._connections[thread]
+    def _take_connection(self):
+        connection = self._connections.pop(threading.get_ident(), None)
+        connection = connection or http.client.HTTPConnection(urlsplit(self.url).netloc, timeout=300)
         if connection.sock:
             # An idle connection is readable only when the server has closed it.
             poller = select.poll()
@@ -100,7 +100,7 @@ class Client:
             note_secrets(body)
             body = json.dumps(body).encode()
 
-        connection = self._connection()
+        connection = self._take_connection()
         try:
             connection.request(method, target, body, {k: v for k, v in headers.items() if v is not None})
             response = connection.getresponse()
@@ -108,6 +108,7 @@ class Client:
         except BaseException:
             connection.close()
             raise
+        self._connections[threading.get_ident()] = connection
         contract.check(reply)
         check_reply(reply)
         return reply

@@ -32,7 +32,7 @@ enum error_kind {
     ERR_TOO_LARGE,
     ERR_UNPROCESSABLE,
     ERR_OVERLOADED, /* no capacity or no time left, and nothing was changed */
-    ERR_INTERNAL,
+    ERR_INTERNAL,   /* those before it are the 4xx */
     ERR_STATE_UNKNOWN,
     ERR_UNAVAILABLE, /* the database or a store is down or refuses Serac */
     ERR_STALE,       /* a change was built on a row that has moved since: read it again */

@@ -154,47 +154,54 @@ static bool was_sent_before(struct call *call, const struct named_commit *commit
     return !id || change_find(call_db(call), id, resent, err);
 }
 
-/* A refusal makes an engine delete its files. So a resend, or whatever repeats a snapshot, gets none. */
+static bool repeat_snapshots(const struct named_commit *commits, const struct proposal *proposals,
+                             size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (commit_repeats_snapshot(&commits[i].commit, proposals[i].base))
+            return true;
+    return false;
+}
+
 static bool propose_unless_resent(struct call *call, const struct named_commit *commits,
                                   struct proposal *proposals, size_t count, struct error *err)
 {
     struct proposal *untouched = arena_array(call->arena, struct proposal, count);
     struct error refusal = {0};
-    bool repeats = false;
     bool resent = false;
 
     memcpy(untouched, proposals, count * sizeof *proposals);
-    for (size_t i = 0; i < count; i++)
-        repeats = repeats || commit_repeats_snapshot(&commits[i].commit, proposals[i].base);
 
     bool proposed = propose_all(call, commits, proposals, count, &refusal);
-    if (proposed && !repeats)
+    if (proposed && !repeat_snapshots(commits, proposals, count))
         return true;
     if (!was_sent_before(call, commits, untouched, count, &resent, err))
         return false;
     if (resent)
         memcpy(proposals, untouched, count * sizeof *proposals);
-    if (resent || proposed)
-        return true;
-    *err = refusal;
-    if (!repeats || refusal.kind == ERR_STALE)
-        return false;
-    err->kind = ERR_STATE_UNKNOWN;
-    return fail_within(err, "Its snapshot is in the table already, but the rest of this commit was refused");
+    if (!resent && !proposed)
+        *err = refusal;
+    return resent || proposed;
 }
 
+/* A refusal makes an engine delete its files. So a resend, or whatever repeats a snapshot, gets none. */
 static bool commit_all(struct call *call, const struct named_commit *commits, struct proposal *proposals,
                        size_t count, struct error *err)
 {
     ARENA_AUTO *turns = arena_new();
+    size_t read = 0;
 
     if (!wait_for_turns(call, turns, commits, count, err))
         return false;
-    for (size_t i = 0; i < count; i++)
-        if (!read_base(call, &commits[i], &proposals[i], err))
-            return false;
-    return propose_unless_resent(call, commits, proposals, count, err) &&
-           proposals_apply(call, proposals, count, change_id_of(call->arena, commits, proposals, count), err);
+    while (read < count && read_base(call, &commits[read], &proposals[read], err))
+        read++;
+    if (read == count && propose_unless_resent(call, commits, proposals, count, err) &&
+        proposals_apply(call, proposals, count, change_id_of(call->arena, commits, proposals, count), err))
+        return true;
+    if (err->kind >= ERR_INTERNAL || !repeat_snapshots(commits, proposals, read))
+        return false;
+    err->kind = ERR_STATE_UNKNOWN;
+    return fail_within(err, "Its snapshot is in the table already, but the rest of this commit was refused");
 }
 
 bool catalog_commit(struct call *call, const struct named_commit *commit, struct table *table,

@@ -2,8 +2,11 @@
 
 #include <string.h>
 
+#include "base/digest.h"
 #include "base/location.h"
 #include "catalog/find.h"
+
+#define LEFTOVER_MS ((int64_t)86400 * 1000)
 
 /* A view heeds only the first. */
 static const char *const path_properties[] = {"write.metadata.path", "write.data.path",
@@ -99,6 +102,12 @@ static bool fail_overlap(const char *location, struct error *err)
                 "Invalid location '%s': it overlaps the location of another table or view", location);
 }
 
+static bool has_same_name(const struct place *one, const struct place *other)
+{
+    return text_equal(one->namespace_id, other->namespace_id) &&
+           text_equal(one->name.table, other->name.table);
+}
+
 static bool is_own_reservation(const struct call *call, const struct place *holder)
 {
     return holder->table.state == TABLE_STAGED && text_equal(holder->table.owner, call->caller.id);
@@ -124,8 +133,7 @@ static void continue_reservation(const struct call *call, struct proposal *propo
     struct place *place = &proposal->write.place;
 
     if (place->table.version || !proposal->finishes_staging || !is_own_reservation(call, holder) ||
-        place->table.kind != holder->table.kind || !text_equal(holder->namespace_id, place->namespace_id) ||
-        !text_equal(holder->name.table, place->name.table))
+        place->table.kind != holder->table.kind || !has_same_name(holder, place))
         return;
     place->table.id = holder->table.id;
     place->table.version = holder->table.version;
@@ -142,6 +150,9 @@ static bool settle_with(struct call *call, struct proposal *proposal, const stru
 
     if (!contested || text_equal(holder->table.id, write->place.table.id))
         return true;
+    /* An earlier copy of this request may just have made it, and a refusal would disown that. */
+    if (state == TABLE_LIVE && has_same_name(holder, &write->place))
+        return fail(err, ERR_STALE, "The name has just been taken");
     /* The caller did not choose a default location, so it displaces nothing. */
     if (text_equal(contested, proposal->fresh_location))
         return fail_overlap(contested, err);
@@ -165,12 +176,36 @@ static bool require_adopter(struct call *call, const struct proposal *proposal, 
            fail_within(err, "Cannot adopt the files at %s", location);
 }
 
-/* Folder markers are no files, and a table's own are no stranger's. When in doubt there are some. */
-static bool holds_strangers(const struct storage_page *page, struct strings own)
+/* Whoever claims a location for one table marks its first file there alike. */
+static const char *mark_of(const struct call *call, const struct proposal *proposal)
 {
-    for (size_t i = 0; i < page->files.count; i++)
-        if (!text_ends_with(page->files.items[i], "/") && !covers(own, page->files.items[i]))
+    const struct place *place = &proposal->write.place;
+    const char *claimant = text_join(
+        call->arena, STRINGS(call->caller.id, place->namespace_id, proposal->before.id ?: place->name.table),
+        "\n");
+
+    return arena_printf(call->arena, "%.12s", digest_to_hex(digest_sha256(bytes_of(claimant))).text);
+}
+
+/* Of an earlier copy of this request. Had that landed, its table would hold the location for a day at least.
+ */
+static bool is_leftover(const struct proposal *proposal, const char *file, struct storage_facts facts)
+{
+    return !proposal->write.claim.yielding.count && metadata_file_is_named(file) &&
+           strstr(strrchr(file, '/'), proposal->file_mark) &&
+           facts.modified_ms > clock_now_ms() - LEFTOVER_MS;
+}
+
+/* Folder markers are no files, and a table's own are no stranger's. When in doubt there are some. */
+static bool holds_strangers(const struct storage_page *page, const struct proposal *proposal)
+{
+    for (size_t i = 0; i < page->files.count; i++) {
+        const char *file = page->files.items[i];
+
+        if (!text_ends_with(file, "/") && !covers(proposal->write.place.table.locations, file) &&
+            !is_leftover(proposal, file, page->facts[i]))
             return true;
+    }
     return page->cursor;
 }
 
@@ -186,7 +221,8 @@ static bool check_existing_files(struct call *call, struct proposal *proposal, c
     if (!storage_list(proposal->warehouse->storage, call->arena, location, NULL, STORAGE_PAGE_FILES, &page,
                       call->deadline, err))
         return false;
-    if (!holds_strangers(&page, row->locations))
+    proposal->file_mark = mark_of(call, proposal);
+    if (!holds_strangers(&page, proposal))
         return true;
     row->adopted = true;
     for (size_t i = 0; i < yielding->count; i++)
@@ -277,12 +313,14 @@ bool gate_pass(struct call *call, struct proposal *proposal, struct error *err)
            storage_can_confine(proposal->warehouse->storage, row->locations, err);
 }
 
+/* Not only claims: a table that leaves staging has its locations already, and another could make it yield. */
 bool gate_check_apart(const struct proposal *proposals, size_t count, struct error *err)
 {
     for (size_t i = 0; i < count; i++)
-        for (size_t j = 0; j < i; j++) {
-            const char *contested =
-                first_overlap(proposals[i].write.claim.locations, proposals[j].write.claim.locations);
+        for (size_t j = 0; j < count; j++) {
+            const char *contested = i == j ? NULL
+                                           : first_overlap(proposals[i].write.claim.locations,
+                                                           proposals[j].write.place.table.locations);
 
             if (contested)
                 return fail_overlap(contested, err);

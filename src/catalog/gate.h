@@ -9,7 +9,7 @@
 /* Works out which locations the proposal's next version needs, and whether the caller may have them. */
 MUST_CHECK bool gate_pass(struct call *call, struct proposal *proposal, struct error *err);
 
-/* Fails if two proposals of one transaction claim overlapping locations. */
+/* Fails if one proposal of a transaction claims what overlaps the locations of another. */
 MUST_CHECK bool gate_check_apart(const struct proposal *proposals, size_t count, struct error *err);
 
 /* Before a file that is to be registered is read. */

@@ -8,7 +8,6 @@
 #include "base/gzip.h"
 #include "base/json.h"
 #include "base/location.h"
-#include "base/random.h"
 #include "iceberg/cost.h"
 
 #define CODEC_PROPERTY "write.metadata.compression-codec"
@@ -119,7 +118,7 @@ const char *metadata_directory(struct arena *arena, const struct metadata *metad
 }
 
 const char *metadata_file_name(struct arena *arena, const struct metadata *metadata, const char *previous,
-                               struct error *err)
+                               const char *uuid, struct error *err)
 {
     const char *codec = metadata_property(metadata, CODEC_PROPERTY);
     const char *planning = metadata_property(metadata, PLANNING_MODE);
@@ -135,7 +134,7 @@ const char *metadata_file_name(struct arena *arena, const struct metadata *metad
     }
     return location_join(arena, metadata_directory(arena, metadata),
                          arena_printf(arena, "%05" PRId64 "-%s%s",
-                                      previous ? version_in(arena, previous) + 1 : 0, uuid_new(arena),
+                                      previous ? version_in(arena, previous) + 1 : 0, uuid,
                                       gzips ? GZIP_ENDING : ".metadata.json"));
 }
 

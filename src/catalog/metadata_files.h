@@ -49,7 +49,7 @@ const char *metadata_directory(struct arena *arena, const struct metadata *metad
 
 /* The path of the version after `previous`, which may be NULL. Fails for invalid table properties. */
 MUST_CHECK const char *metadata_file_name(struct arena *arena, const struct metadata *metadata,
-                                          const char *previous, struct error *err);
+                                          const char *previous, const char *uuid, struct error *err);
 
 /* Durably. `base` is the version before, or NULL. */
 MUST_CHECK bool metadata_file_write(struct call *call, const struct warehouse *warehouse, const char *pointer,

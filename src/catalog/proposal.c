@@ -57,7 +57,12 @@ static bool prepare_row(struct call *call, struct proposal *proposal, struct err
     if (proposal->registers)
         return true;
 
-    const char *pointer = metadata_file_name(call->arena, proposal->next, proposal->before.pointer, err);
+    const char *uuid = uuid_new(call->arena);
+    if (proposal->file_mark)
+        uuid = arena_printf(call->arena, "%.24s%s", uuid, proposal->file_mark);
+
+    const char *pointer =
+        metadata_file_name(call->arena, proposal->next, proposal->before.pointer, uuid, err);
     row->pointer = needs_file(proposal) ? pointer : NULL;
     return pointer;
 }

@@ -11,6 +11,7 @@ struct proposal {
     struct metadata *base;      /* NULL unless `next` was built on it */
     struct metadata *next;      /* NULL if nothing changes */
     const char *fresh_location; /* a canonical default location, which cannot hold files yet */
+    const char *file_mark;      /* the last 12 digits of the UUID in its file's name; NULL for random ones */
     bool registers;             /* the file exists, and the row already points at it */
     bool finishes_staging;      /* it is a commit that creates the table */
     struct metadata_file file;

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support import bodies
+from support import Postgres, bodies
 from support.bodies import finish_staging, set_properties, update
 from support.catalog import Warehouse
 from support.concurrency import at_once, statuses
@@ -172,6 +172,47 @@ def test_a_reservation_is_never_shared(warehouse, namespace):
     staged = first.stage(location=f"{warehouse.location}/t").ok()["metadata"]
     taken = second.create(location=f"{warehouse.location}/t/inside")
     assert statuses([taken, first.send(finish_staging(staged))]) == [200, 400]
+
+
+@pytest.mark.parametrize("yielder", ["staged", "dropped"])
+@pytest.mark.parametrize("heir", ["table in a part", "view that moves on"])
+def test_what_a_credential_still_reaches_stays_held(database, warehouse, namespace, ana, bob, yielder, heir):
+    own, theirs = namespace.via(ana.grant("create", namespace)), warehouse.new_namespace("hr")
+    wide = f"{warehouse.location}/hr"
+    own.table("first").create(location=wide, stage_create=yielder == "staged").ok()
+    if yielder == "dropped":
+        own.table("first").drop().ok(204)
+    if heir == "table in a part":
+        for part in "xy":
+            own.new_table("second", location=f"{wide}/{part}").drop().ok(204)
+    else:
+        own.new_view("second", location=wide).commit(move(f"{warehouse.location}/elsewhere")).ok()
+
+    theirs = theirs.via(bob.grant("create", theirs))
+    theirs.table("chosen").create(location=f"{wide}/chosen").fails(400, containing="overlaps")
+    assert not theirs.new_table("default").metadata()["location"].startswith(f"{wide}/")
+    Postgres.query(database, "UPDATE serac.tables SET expires_at = now() WHERE %s = ANY (locations)", wide)
+    Postgres.query(database, "SELECT serac.tidy()")
+    theirs.table("chosen").create(location=f"{wide}/chosen").ok()
+
+
+def test_two_tables_of_a_transaction_may_each_take_a_part(warehouse, namespace):
+    wide = f"{warehouse.location}/wide"
+    namespace.table("staged").stage(location=wide).ok()
+    tables = [namespace.new_table(name) for name in "ab"]
+    warehouse.transact(*(table.change(move(f"{wide}/{table.name}")) for table in tables)).ok(204)
+    twin = namespace.table("twin")
+    twin.register(tables[0].pointer()).ok()
+    twin.unregister().ok()
+    tables[0].plan().ok()
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_transaction_cannot_take_from_a_reservation_that_it_finishes(warehouse, namespace, table, order):
+    new, wide = namespace.table("new"), f"{warehouse.location}/wide"
+    finish = finish_staging(new.stage(location=wide).ok()["metadata"]) | {"identifier": new.identifier}
+    warehouse.transact(*[table.change(move(f"{wide}/x")), finish][::order]).fails(400, containing="overlaps")
+    assert not new.exists()
 
 
 def test_a_dropped_location_yields_and_its_purge_is_cancelled(warehouse, namespace, table):

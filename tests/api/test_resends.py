@@ -59,3 +59,13 @@ def test_a_failing_transaction_that_repeats_a_snapshot_is_neither_acknowledged_n
     reply = warehouse.transact(table.change(adding), other.change(set_properties({"k": "v"}), require=[false]))
     reply.fails(500, "CommitStateUnknownException", "in the table already")
     assert "k" not in other.metadata()["properties"]
+
+
+def test_no_late_refusal_disowns_a_snapshot_that_has_landed(warehouse, namespace, table):
+    adding = bodies.update("add-snapshot", snapshot=bodies.next_snapshot(table.metadata()))
+    table.commit(adding).ok()
+    for reply in (
+        table.commit(adding, bodies.set_properties({"scan-planning-mode": "both"})),
+        warehouse.transact(table.change(adding), namespace.table("gone").change()),
+    ):
+        reply.fails(500, containing="is in the table already")

@@ -6,9 +6,10 @@ from contextlib import contextmanager
 import pytest
 
 from support import Serac, bodies
-from support.access import Role, grant, revoke
+from support.access import Principal, Role, grant, revoke
 from support.catalog import Warehouse
-from support.files import path_of
+from support.files import files_in, path_of
+from support.history import age
 from support.host import Host
 from support.proxy import CHANGE
 from support.undo import protect
@@ -50,6 +51,41 @@ def test_a_copy_of_a_commit_does_not_take_anothers_landing_for_its_own(server, p
         landed = table.send(commit).ok()["metadata-location"]
     reply.result().fails(500, "CommitStateUnknownException")
     assert table.via(server).send(commit).ok()["metadata-location"] == landed
+
+
+def test_a_copy_of_a_creating_commit_is_not_refused_for_the_table_that_the_first_made(server, proxy, namespace):
+    table = namespace.table("t")
+    staged = table.stage().ok()["metadata"]
+    commit = bodies.finish_staging(staged, *bodies.append(staged)["updates"])
+    with meanwhile(proxy, lambda: table.via(server).send(commit), b"tables_holding") as reply:
+        landed = table.send(commit).ok()["metadata-location"]
+    assert reply.result().ok()["metadata-location"] == landed
+
+
+def test_a_copy_of_a_commit_does_not_take_the_firsts_file_for_a_strangers(server, witness, proxy, namespace):
+    table = namespace.new_table("t")
+    ana = Principal.new(witness).grant("write", table)
+    commit = bodies.append(table.metadata())
+    commit["updates"].append(bodies.set_properties({"write.metadata.path": f"{namespace.warehouse.location}/meta"}))
+    with meanwhile(proxy, lambda: table.via(ana.at(server)).send(commit)) as first:
+        table.via(ana).send(commit).ok()
+    first.result().ok()
+    assert table.snapshot_ids() == [bodies.appended_id(commit)]
+    assert "passed-over" not in table.effective_policy()
+
+
+def test_only_its_maker_may_soon_repeat_a_create_that_left_its_file(server, witness, proxy, namespace):
+    ana, bob = (namespace.via(Principal.new(witness).grant("create", namespace).at(server)) for _ in range(2))
+    where = f"{namespace.warehouse.location}/own"
+    with proxy.cutting("before", 1, CHANGE):
+        ana.table("t").create(location=where).fails(500)
+    for stranger in (bob.table("t"), ana.table("other")):
+        stranger.create(location=where).fails(403, containing="adopt")
+    [leftover] = files_in(path_of(where))
+    age(leftover, 2)
+    ana.table("t").create(location=where).fails(403, containing="adopt")
+    age(leftover, 0.5)
+    ana.table("t").create(location=where).ok()
 
 
 def test_a_file_that_has_just_been_replaced_is_not_missing_because_the_database_fails(server, proxy, namespace):

@@ -34,6 +34,9 @@ static bool submit(struct request *req, struct error *err)
 {
     struct plan_result result;
 
+    if (request_must_plan_itself(req, &req->place))
+        return fail(err, ERR_UNSUPPORTED,
+                    "A Java client that may write the table must plan its own scans: load the table again");
     if (!catalog_plan(&req->call, &req->place, req->body, &result, err))
         return false;
     scan_counts_add_plan(req->call.catalog->scan_counts, req->place.table.id);

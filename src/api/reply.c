@@ -119,9 +119,11 @@ const struct delegation *reply_delegation(struct request *req, const struct tabl
 {
     struct client_traits client = {prefers_signing(req), request_client_refreshes(req)};
 
-    return catalog_planning_mode(&req->call, table, &client.planning_mode, err)
-               ? delegation_for(&req->call, &table->place, table->warehouse, client, err)
-               : NULL;
+    if (request_must_plan_itself(req, &table->place))
+        client.planning_mode = "client";
+    else if (!catalog_planning_mode(&req->call, table, &client.planning_mode, err))
+        return NULL;
+    return delegation_for(&req->call, &table->place, table->warehouse, client, err);
 }
 
 bool reply_table(struct request *req, const struct table *table, enum snapshot_mode mode, struct error *err)

@@ -8,6 +8,11 @@
 /* A property is then in the metadata as a value and as text, and in the new file. */
 #define COPIES_OF_A_BODY 3
 
+static bool is_from_java(const struct http_request *http)
+{
+    return text_starts_with(http_header(http, "X-Client-Version") ?: "", "Apache Iceberg");
+}
+
 static bool decode_segment(const struct request *req, const char *parameter, const char **value,
                            struct error *err)
 {
@@ -18,8 +23,7 @@ static bool decode_segment(const struct request *req, const char *parameter, con
         return true;
 
     /* Java writes a space as a plus; every other client means a plus. */
-    const char *client = strchr(written, '+') ? http_header(http, "X-Client-Version") : NULL;
-    *value = text_url_decode(http->arena, written, client && text_starts_with(client, "Apache Iceberg"));
+    *value = text_url_decode(http->arena, written, strchr(written, '+') && is_from_java(http));
     return *value || fail(err, ERR_BAD_REQUEST, "Invalid %s in the path: bad percent-encoding", parameter);
 }
 
@@ -159,4 +163,13 @@ bool request_client_refreshes(const struct request *req)
 
     return !client || !(text_starts_with(client, "Apache Iceberg 1.7.") ||
                         text_starts_with(client, "Apache Iceberg 1.8."));
+}
+
+/*
+ * Java 1.11 and 1.12 apply a server's residual filters even to files that they are about to rewrite, and so
+ * lose rows. Its readers need those filters, and a request does not show what its plan is for.
+ */
+bool request_must_plan_itself(const struct request *req, const struct place *place)
+{
+    return is_from_java(req->http) && catalog_allows(&req->call, place, ON_TABLE, PRIVILEGE_WRITE);
 }

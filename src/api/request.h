@@ -56,3 +56,6 @@ MUST_CHECK bool request_identifier(const struct request *req, const json_t *obje
 
 /* Whether it is safe to tell this client where to refresh a storage credential. */
 bool request_client_refreshes(const struct request *req);
+
+/* Whether a plan of Serac's could make this client damage the table. */
+bool request_must_plan_itself(const struct request *req, const struct place *place);

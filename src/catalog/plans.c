@@ -22,10 +22,15 @@
 static const struct metadata *open_unshared(struct call *call, const struct place *place, struct table *table,
                                             struct error *err)
 {
-    if (!place->table.shared)
-        return metadata_open(call, place, table, err);
-    error_set(err, ERR_FORBIDDEN, "Cannot plan the scan: the table shares its location with another");
-    return NULL;
+    if (place->table.shared) {
+        error_set(err, ERR_FORBIDDEN, "Cannot plan the scan: the table shares its location with another");
+        return NULL;
+    }
+
+    const struct metadata *metadata = metadata_open(call, place, table, err);
+    /* Its text was not searched, and the reply needs the mode that a load would give. */
+    table->mentions_planning = true;
+    return metadata;
 }
 
 static bool plan(struct call *call, const struct metadata *metadata, const json_t *pinned,
@@ -142,7 +147,7 @@ bool catalog_planning_mode(struct call *call, const struct table *table, const c
     const char *own = metadata_planning_mode(call, table, err);
 
     *mode = own && *own ? own : table->warehouse->planning_mode;
-    if (*mode && table->place.table.shared)
+    if (table->place.table.shared)
         *mode = "client";
     return own;
 }

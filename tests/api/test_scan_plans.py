@@ -184,7 +184,6 @@ def test_a_table_that_shares_its_location_is_left_to_its_clients(warehouse, name
         table.client.get(f"{table.path}/plan/{earlier['plan-id']}"),
     ):
         reply.fails(403, containing="shares its location")
-    warehouse.put(scan_planning_mode="server").ok()
     assert twin.load().ok()["config"][MODE] == "client"
 
 
@@ -233,3 +232,17 @@ def test_an_encrypted_table_is_left_to_its_clients(warehouse, namespace, replica
     table = namespace.table("sealed")
     created = table.create(properties={"format-version": "3", "encryption.key-id": "k", **own}).ok()
     assert created["config"][MODE] == table.via(replica).load().ok()["config"][MODE] == "client"
+
+
+def test_a_java_client_that_may_write_is_left_to_plan_for_itself(warehouse, table, ana):
+    java = {"X-Client-Version": "Apache Iceberg 1.12.0 (commit 0123abc)"}
+
+    def treatment(headers):
+        mode = table.via(ana).load(headers=headers).ok()["config"][MODE]
+        return mode, ana.client.post(f"{table.path}/plan", {}, headers=headers).status
+
+    warehouse.put(scan_planning_mode="server").ok()
+    ana.grant("read", table)
+    assert treatment(java) == ("server", 200)
+    ana.grant("write", table)
+    assert (treatment(java), treatment({})) == (("client", 406), ("server", 200))

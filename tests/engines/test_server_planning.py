@@ -25,11 +25,14 @@ FILTERS = [
 
 @pytest.fixture(scope="module")
 def lake(postgres, minio, spark):
-    """Its plans have small pages. The Spark catalog `planned` asks for them, and `local` does not."""
+    """Its plans have small pages. The Spark catalog `planned` asks for them, and `local` and `reading` do not."""
     with Serac.serve(postgres.create_database(), plan_page_files=4) as server:
         lake = Lake(server, minio).create()
         clients.attach(spark, lake, "local", **{"cache-enabled": "false"})
-        clients.attach(spark, lake, "planned", **{"cache-enabled": "false", MODE: "server"})
+        reader = {"cache-enabled": "false", "token": Principal.new(server).grant("read", lake.warehouse).token}
+        clients.attach(spark, lake, "reading", **reader)
+        clients.attach(spark, lake, "planned", **reader, **{MODE: "server"})
+        clients.attach(spark, lake, "writing", **{"cache-enabled": "false", MODE: "server"})
         yield lake
 
 
@@ -94,9 +97,9 @@ def test_pyiceberg_follows_the_warehouses_setting(lake, name):
 
 def test_a_tables_property_switches_spark_and_duckdb_still_reads_it(spark, lake):
     spark.sql(f"CREATE TABLE local.db.own USING iceberg TBLPROPERTIES ('{MODE}' = 'server') AS {ROWS.format(0, 9)}")
+    spark.sql("DELETE FROM local.db.own WHERE id = 4")
     with planning_requests(lake) as counts:
-        spark.sql("DELETE FROM local.db.own WHERE id = 4")
-        assert clients.rows(spark, "SELECT id FROM local.db.own WHERE id BETWEEN 3 AND 5") == [(3,), (5,)]
+        assert clients.rows(spark, "SELECT id FROM reading.db.own WHERE id BETWEEN 3 AND 5") == [(3,), (5,)]
     assert counts["plan"]
 
     reader = Principal.new(lake.server)
@@ -104,3 +107,12 @@ def test_a_tables_property_switches_spark_and_duckdb_still_reads_it(spark, lake)
     with planning_requests(lake) as counts, attached_duckdb(lake, reader) as duckdb:
         assert duckdb.sql("SELECT count(*) FROM serac.db.own").fetchall() == [(8,)]
     assert not counts["plan"], "This DuckDB can have its scans planned: test that, and say so in the manual"
+
+
+@pytest.mark.parametrize(("catalog", "mode"), [("local", f"'{MODE}' = 'server',"), ("writing", "")])
+def test_a_delete_that_rewrites_a_file_keeps_its_other_row_groups(spark, lake, catalog, mode):
+    """Java applies a server's residual filter even where it means to read the whole file."""
+    table, properties = f"{catalog}.db.{catalog}", f"{mode} 'write.parquet.row-group-size-bytes' = '1000'"
+    spark.sql(f"CREATE TABLE {table} USING iceberg TBLPROPERTIES ({properties}) AS SELECT * FROM range(0, 5000, 1, 1)")
+    spark.sql(f"DELETE FROM {table} WHERE id = 4")
+    assert clients.rows(spark, f"SELECT count(*) FROM {table}") == [(4999,)]

@@ -2,7 +2,6 @@
 #include "api/reply.h"
 #include "base/json.h"
 #include "base/random.h"
-#include "catalog/tables.h"
 #include "maintenance/job_run.h"
 
 static json_t *job_to_json(struct arena *arena, const struct job_row *job)
@@ -136,7 +135,7 @@ static bool read_job(struct request *req, struct job_row *job, struct error *err
     json_object_del(job->options, "type");
     json_object_del(job->options, "dry-run");
 
-    const char *refusal = type->deletes ? why_files_must_stay(&req->place.table) : NULL;
+    const char *refusal = job_type_refusal(type, &req->place.table);
     return !refusal || fail(err, ERR_CONFLICT, "%s", refusal);
 }
 

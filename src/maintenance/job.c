@@ -4,7 +4,6 @@
 
 #include "base/json.h"
 #include "catalog/metadata_cache.h"
-#include "catalog/tables.h"
 #include "maintenance/attempts.h"
 #include "store/maintenance.h"
 
@@ -113,7 +112,7 @@ static struct metadata *load_table(const struct job *job, struct call *call, str
         return NULL;
     }
 
-    const char *refusal = job->type->deletes ? why_files_must_stay(&found.items->table) : NULL;
+    const char *refusal = job_type_refusal(job->type, &found.items->table);
     if (refusal) {
         error_set(err, ERR_FORBIDDEN, "%s", refusal);
         return NULL;

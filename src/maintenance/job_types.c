@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/json.h"
+#include "catalog/tables.h"
 
 static const struct job_type *const types[] = {
     &expire_snapshots_job,
@@ -31,6 +32,17 @@ const char *job_type_names(struct arena *arena)
     for (size_t i = 0; i < COUNT_OF(types); i++)
         strings_add(arena, &names, types[i]->name);
     return text_join(arena, names, ", ");
+}
+
+const char *job_type_refusal(const struct job_type *type, const struct table_row *table)
+{
+    if (type->deletes)
+        return why_files_must_stay(table);
+    /* It could be made to copy the other table's manifests. A worker is held to more than the table's rights.
+     */
+    return table->shared && !type->by_worker
+               ? "No manifest is rewritten: the table shares its location with another"
+               : NULL;
 }
 
 static bool read_option(struct arena *arena, const struct job_option *option, const json_t *given,

@@ -7,6 +7,7 @@
 #include "base/text.h"
 
 struct job;
+struct table_row;
 
 enum option_kind {
     OPTION_NUMBER,
@@ -45,6 +46,9 @@ const struct job_type *job_type_at(size_t index);
 
 /* In any letter case. NULL if there is none. */
 const struct job_type *job_type_named(const char *name);
+
+/* Why no job of the type may run on that table, or NULL. */
+const char *job_type_refusal(const struct job_type *type, const struct table_row *table);
 
 /* "a, b, c", for a message. */
 const char *job_type_names(struct arena *arena);

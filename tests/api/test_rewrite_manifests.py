@@ -302,6 +302,11 @@ def test_a_manifest_that_cannot_be_read_fails_the_job_and_leaves_nothing(writer,
     assert (files_in(writer.table.directory()), writer.table.pointer()) == (files, pointer)
 
 
+def test_a_shared_table_is_refused(writer):
+    writer.table.namespace.table("twin").register(writer.table.pointer()).ok()
+    writer.table.queue_job(REWRITE).fails(409, containing="shares its location")
+
+
 def test_an_encrypted_table_is_refused(writer):
     writer.commit(writer.manifest(data_file("secret", 1), key=b"key"))
     job = writer.table.run_job(REWRITE)

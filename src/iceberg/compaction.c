@@ -13,14 +13,33 @@ struct planner {
     const struct metadata *table;
     const struct schema *schema;
     json_t *plan;
+    struct map *identity_sources; /* ids of the columns that some spec partitions by as they are */
 };
+
+static struct map *find_identity_sources(struct arena *arena, const struct metadata *table)
+{
+    const struct items *specs = &table->lists[LIST_SPECS];
+    struct map *sources = map_new(arena);
+
+    for (size_t i = 0; i < specs->count; i++) {
+        json_auto_t *spec = item_json(specs->at[i]);
+        json_t *field;
+        size_t index;
+
+        json_array_foreach (field_get(spec, "fields"), index, field)
+            if (transform_parse(field_text(field, "transform")).kind == TRANSFORM_IDENTITY)
+                map_mark_id(sources, record_int(field, "source-id"));
+    }
+    return sources;
+}
 
 static bool planner_begin(struct planner *planner, struct arena *arena, const struct metadata *table,
                           struct error *err)
 {
     const struct schema *schema = schema_of_item(arena, metadata_current(table, LIST_SCHEMAS), err);
 
-    *planner = (struct planner){arena, table, schema, arena_json(arena, json_object())};
+    *planner = (struct planner){arena, table, schema, arena_json(arena, json_object()),
+                                find_identity_sources(arena, table)};
     return planner->schema;
 }
 
@@ -51,6 +70,9 @@ static bool add_sort_key(const struct planner *planner, const char *key, bool is
     if (!type_is_primitive(column->kind) || column->in_collection)
         return fail(err, ERR_BAD_REQUEST, "Invalid sort-by: '%.200s' is not a single value in each row",
                     name);
+    if (is_zorder && (column->parent || column->kind == TYPE_DECIMAL))
+        return fail(err, ERR_BAD_REQUEST,
+                    "Invalid sort-by: Spark has no z-order by '%.200s', which is nested or a decimal", name);
     if (descending && is_zorder)
         return fail(err, ERR_BAD_REQUEST, "Invalid sort-by: a z-order has no direction");
     json_array_append_new(
@@ -122,6 +144,10 @@ static bool add_fields(const struct planner *planner, const struct worst_partiti
         const char *transform = field_text(json_array_get(field_get(written, "fields"), i), "transform");
         json_t *value = json_object_get(values, field->name);
 
+        /* Java takes `bucket(4, x) = 1` for `x = 1` in a spec that has `x` itself. */
+        if (field->transform.kind != TRANSFORM_IDENTITY &&
+            map_get_id(planner->identity_sources, field->source_id))
+            continue;
         if (column && value && field->transform.kind != TRANSFORM_VOID &&
             field->transform.kind != TRANSFORM_UNKNOWN)
             json_array_append_new(fields,

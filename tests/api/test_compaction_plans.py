@@ -101,6 +101,24 @@ def test_sort_keys_are_the_tables_columns(namespace, planned):
     assert planned(table).ok()["strategy"] == "sort"
     assert planned(table, strategy="BinPack", sort_by="none").ok()["sort-by"] == []
     planned(table, sort_by="a").fails(400, containing="not a single value")
+    planned(table, strategy="zorder", sort_by="id, a.b.c").fails(400, containing="no z-order by 'a.b.c'")
+
+
+def test_no_filter_has_a_transform_of_a_column_that_a_spec_has_as_it_is(namespace, planned):
+    def field(number, source, transform):
+        return {"source-id": source, "field-id": number, "name": f"p{number}", "transform": transform}
+
+    table = namespace.new_table(
+        "t", partition_spec={"fields": [field(1000, 1, "bucket[4]"), field(1001, 2, "bucket[4]")]}
+    )
+    InsideWriter(table, [(1000, "int"), (1001, "int")]).append(*(data_file(f"{n}", 1, 2) for n in range(5)))
+
+    def columns():
+        return [each["column"] for each in planned(table).ok()["partitions"][0]["fields"]]
+
+    assert columns() == [["id"], ["data"]]
+    table.commit(bodies.update("add-spec", spec={"fields": [field(1002, 1, "identity")]})).ok()
+    assert columns() == [["data"]]
 
 
 @pytest.mark.parametrize(

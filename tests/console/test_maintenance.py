@@ -79,6 +79,12 @@ def test_a_policy_is_edited_in_parts_and_inherited(admin, reader, scene):
     admin.shows("no job runs unasked")
 
 
+def test_an_age_beyond_javascripts_integers_stays_for_ever(admin, scene):
+    scene.table.put_policy({"expire-snapshots": {"enabled": False, "max-ref-age-ms": 2**63 - 1}}).ok()
+    admin.open(scene.table, "maintenance").act("Limits…", "Save", {"Most jobs at once": "2"})
+    assert scene.table.policy()["expire-snapshots"]["max-ref-age-ms"] == 2**53 - 1
+
+
 def test_an_adopted_table_says_that_policies_pass_it_over(admin, scene):
     scene.table.register(scene.table.pointer(), overwrite=True).ok()
     admin.open(scene.table, "maintenance").shows("No policy runs here")

@@ -14,10 +14,13 @@ const sectionOf = (policy, type) => /** @type {JobOptions | undefined} */ (polic
 /** @param {Place} place */
 const pathOf = (place) => `${managementPath(place)}/policy`;
 
+/** An age past 2^53 was read as text. Either means for ever. @param {string} name @param {unknown} value */
+const asNumber = (name, value) => (name.endsWith("-ms") && typeof value === "string" ? Number.MAX_SAFE_INTEGER : value);
+
 /** An empty policy is removed. @param {Place} place @param {Policy} policy @returns {Call} */
 const save = (place, policy) =>
   Object.values(policy).some((part) => part !== undefined)
-    ? { method: "PUT", path: pathOf(place), body: policy }
+    ? { method: "PUT", path: pathOf(place), body: JSON.parse(JSON.stringify(policy), asNumber) }
     : { method: "DELETE", path: pathOf(place) };
 
 /** @param {Place} place @param {Policy} own @param {import("./job-types.js").JobType} type */

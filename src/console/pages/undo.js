@@ -140,7 +140,13 @@ function undropButton(dropped) {
       verb: "Undrop",
       fields: [
         { name: "name", label: "Name", value: nameOf(dropped), required: true },
-        { name: "into", label: "Into", value: home, required: true, hint: "A namespace, with dots between its levels." },
+        {
+          name: "into",
+          label: "Into",
+          value: home,
+          required: true,
+          hint: "A namespace, with dots between its levels.",
+        },
       ],
       call: ({ name, into }) => ({
         method: "POST",

@@ -137,9 +137,9 @@ bool reply_table(struct request *req, const struct table *table, enum snapshot_m
     if (!delegation)
         return false;
 
-    const char *tag =
-        add_tag(req, table, mode,
-                delegation->access || delegation->signs ? delegation->tag : table->warehouse->revision);
+    bool is_personal =
+        delegation->access || delegation->signs || request_must_plan_itself(req, &table->place);
+    const char *tag = add_tag(req, table, mode, is_personal ? delegation->tag : table->warehouse->revision);
     const char *known = req->route->flags & ROUTE_CHANGES ? NULL : http_header(req->http, "If-None-Match");
 
     if (tag && known && strstr(known, tag)) {

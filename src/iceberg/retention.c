@@ -7,7 +7,7 @@
 #include "iceberg/record.h"
 #include "iceberg/snapshot.h"
 
-/* One sink of one Flink job. */
+/* One sink of one Flink job. A Spark stream resumes in the same way, and counts as one. */
 struct flink_writer {
     size_t seen_in_walk;
 };
@@ -52,7 +52,8 @@ struct retention *retention_new(struct arena *arena)
 
 static struct flink_writer *writer_of(struct retention *retention, const json_t *summary)
 {
-    const char *job = field_text(summary, "flink.job-id");
+    const char *job =
+        field_text(summary, "flink.job-id") ?: field_text(summary, "spark.sql.streaming.queryId");
     BUFFER_AUTO key = {0};
 
     if (!job)

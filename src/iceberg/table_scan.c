@@ -133,6 +133,10 @@ static bool read_columns(struct scope *scope, const json_t *request, const char 
         bool is_ambiguous;
         const struct column *column = scope_find(scope, name, &is_ambiguous);
 
+        /* Java would read it as null. */
+        if (!column && text_equal_ignoring_case(name, "_last_updated_sequence_number"))
+            return fail(err, ERR_UNSUPPORTED,
+                        "A plan has no sequence numbers: to read %s, set scan-planning-mode to client", name);
         if (!column && *name != '_' && !text_equal(name, "*"))
             return fail(err, ERR_BAD_REQUEST, "%s: Cannot find field '%.200s' in the schema", field, name);
         if (column && ids)

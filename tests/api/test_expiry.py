@@ -111,6 +111,13 @@ def test_flink_can_still_walk_back_to_its_last_commit(table, history):
     assert table.snapshot_ids() == kept[2:]
 
 
+def test_a_spark_stream_can_still_find_its_last_epoch(table, history):
+    epochs = [history.add(days=days, summary={"spark.sql.streaming.queryId": "q"}) for days in (3, 2)]
+    rewrite = history.add(days=1)
+    expire(table, max_snapshot_age_ms=1)
+    assert table.snapshot_ids() == [epochs[1], rewrite]
+
+
 def test_a_branch_that_flink_writes_outlasts_its_age(table, history):
     history.add(days=3)
     history.add(days=2, branch="ingest", summary={"flink.job-id": "j"})

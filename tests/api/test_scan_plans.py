@@ -55,6 +55,11 @@ def test_statistics_come_only_for_the_columns_asked_for(table, writer):
     table.plan(stats_fields=["DATA"]).fails(400, containing="stats-fields: Cannot find field 'DATA'")
 
 
+def test_a_column_that_needs_sequence_numbers_is_refused(table):
+    table.plan(select=["id", "_row_id"]).ok()
+    table.plan(select=["id", "_LAST_UPDATED_SEQUENCE_NUMBER"]).fails(406, containing="no sequence numbers")
+
+
 def test_earlier_snapshots_and_ranges_of_appends(table, writer):
     first = writer.append(data_file("a"))
     second = writer.append(data_file("b"), entry(data_file("merged"), EXISTING, snapshot=first, sequence=1))
@@ -244,5 +249,6 @@ def test_a_java_client_that_may_write_is_left_to_plan_for_itself(warehouse, tabl
     warehouse.put(scan_planning_mode="server").ok()
     ana.grant("read", table)
     assert treatment(java) == ("server", 200)
+    known = {"If-None-Match": table.via(ana).load(headers=java).headers["ETag"]}
     ana.grant("write", table)
-    assert (treatment(java), treatment({})) == (("client", 406), ("server", 200))
+    assert (treatment(java | known), treatment({})) == (("client", 406), ("server", 200))

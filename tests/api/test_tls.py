@@ -3,7 +3,6 @@
 import http.client
 import socket
 import ssl
-import threading
 from contextlib import ExitStack, closing, suppress
 from urllib.parse import urlsplit
 
@@ -25,9 +24,8 @@ WAREHOUSES = "/management/v1/warehouses"
 
 
 class TlsClient(Client):
-    def _connection(self):
-        fresh = http.client.HTTPSConnection(urlsplit(self.url).netloc, timeout=300, context=ROOT.trusting())
-        return self._connections.setdefault(threading.get_ident(), fresh)
+    def _new_connection(self):
+        return http.client.HTTPSConnection(urlsplit(self.url).netloc, timeout=300, context=ROOT.trusting())
 
 
 @pytest.fixture(scope="module")

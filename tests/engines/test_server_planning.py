@@ -76,6 +76,9 @@ def test_spark(spark, lake, name):
     with planning_requests(lake) as counts:
         assert [clients.rows(spark, query.format(f"planned.{name}")) for query in queries] == expected
     assert counts["plan"] >= len(queries) and counts["tasks"]
+    if name.endswith("v3"):
+        with pytest.raises(Exception, match="no sequence numbers"):
+            clients.rows(spark, f"SELECT id FROM planned.{name} WHERE _last_updated_sequence_number > 1")
 
 
 def test_pyiceberg_follows_the_warehouses_setting(lake, name):

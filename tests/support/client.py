@@ -80,9 +80,11 @@ class Client:
             if connection := self._connections.pop(thread, None):
                 connection.close()
 
+    def _new_connection(self):
+        return http.client.HTTPConnection(urlsplit(self.url).netloc, timeout=300)
+
     def _take_connection(self):
-        connection = self._connections.pop(threading.get_ident(), None)
-        connection = connection or http.client.HTTPConnection(urlsplit(self.url).netloc, timeout=300)
+        connection = self._connections.pop(threading.get_ident(), None) or self._new_connection()
         if connection.sock:
             # An idle connection is readable only when the server has closed it.
             poller = select.poll()

@@ -16,6 +16,7 @@ BEGIN
         expires_at = least(expires_at, now() + interval '1 day')
     WHERE id = yielder.id;
     DELETE FROM serac.locations WHERE table_id = yielder.id AND path <> ALL (rest);
+    DELETE FROM serac.drops WHERE table_id = yielder.id;
 END $$;
 
 -- The daemon has chosen which holders yield and which share. Any other holder has come since.
@@ -31,7 +32,7 @@ BEGIN
     FOR chosen IN SELECT * FROM jsonb_to_recordset(yielding) AS y(id uuid, version bigint) ORDER BY id LOOP
         -- It may just have yielded to another table of this transaction.
         SELECT * INTO yielder FROM serac.tables
-        WHERE id = chosen.id AND (version = chosen.version OR (state = 'dropped' AND pointer IS NULL)) FOR UPDATE;
+        WHERE id = chosen.id AND (version = chosen.version OR xmin = pg_current_xact_id()::xid) FOR UPDATE;
         CONTINUE WHEN NOT FOUND;
         UPDATE serac.jobs
         SET state = 'cancelled', due_at = NULL, finished_at = now(), message = 'Another table took over the location'

@@ -154,6 +154,19 @@ static bool was_sent_before(struct call *call, const struct named_commit *commit
     return !id || change_find(call_db(call), id, resent, err);
 }
 
+/* It goes on after a refusal, which another table's snapshot may turn into something else. */
+static bool read_bases(struct call *call, const struct named_commit *commits, struct proposal *proposals,
+                       size_t count, struct error *err)
+{
+    for (size_t i = 0; i < count && err->kind < ERR_OVERLOADED; i++) {
+        struct error failure = {0};
+
+        if (!read_base(call, &commits[i], &proposals[i], &failure) && !err->kind)
+            *err = failure;
+    }
+    return !err->kind;
+}
+
 static bool repeat_snapshots(const struct named_commit *commits, const struct proposal *proposals,
                              size_t count)
 {
@@ -189,16 +202,14 @@ static bool commit_all(struct call *call, const struct named_commit *commits, st
                        size_t count, struct error *err)
 {
     ARENA_AUTO *turns = arena_new();
-    size_t read = 0;
 
     if (!wait_for_turns(call, turns, commits, count, err))
         return false;
-    while (read < count && read_base(call, &commits[read], &proposals[read], err))
-        read++;
-    if (read == count && propose_unless_resent(call, commits, proposals, count, err) &&
+    if (read_bases(call, commits, proposals, count, err) &&
+        propose_unless_resent(call, commits, proposals, count, err) &&
         proposals_apply(call, proposals, count, change_id_of(call->arena, commits, proposals, count), err))
         return true;
-    if (err->kind >= ERR_INTERNAL || !repeat_snapshots(commits, proposals, read))
+    if (err->kind >= ERR_INTERNAL || !repeat_snapshots(commits, proposals, count))
         return false;
     err->kind = ERR_STATE_UNKNOWN;
     return fail_within(err, "Its snapshot is in the table already, but the rest of this commit was refused");
@@ -207,7 +218,7 @@ static bool commit_all(struct call *call, const struct named_commit *commits, st
 bool catalog_commit(struct call *call, const struct named_commit *commit, struct table *table,
                     struct error *err)
 {
-    struct proposal proposal;
+    struct proposal proposal = {0};
 
     if (!commit_all(call, commit, &proposal, 1, err))
         return false;

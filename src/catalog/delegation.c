@@ -9,6 +9,7 @@
 #include "base/random.h"
 #include "catalog/find.h"
 #include "storage/signing.h"
+#include "store/drops.h"
 #include "store/tables.h"
 
 /* Java asks for a new credential this long before the one that it has expires. */
@@ -232,7 +233,12 @@ bool delegation_find_table(struct call *call, struct name name, const char *tabl
                                   err)) {
         return false;
     }
-    if (found.count && text_equal(found.items->warehouse_id, place->warehouse_id) &&
+
+    bool is_held = found.count;
+    if (is_held && found.items->table.state == TABLE_DROPPED &&
+        !store_drop_is_recent(call_db(call), table_id, &is_held, err))
+        return false;
+    if (is_held && text_equal(found.items->warehouse_id, place->warehouse_id) &&
         found.items->table.kind == METADATA_TABLE && is_refreshable(call, found.items))
         *place = found.items[0];
     return catalog_require(call, place, ON_TABLE, PRIVILEGE_READ, err) &&

@@ -176,23 +176,31 @@ static bool require_adopter(struct call *call, const struct proposal *proposal, 
            fail_within(err, "Cannot adopt the files at %s", location);
 }
 
-/* Whoever claims a location for one table marks its first file there alike. */
+/*
+ * Copies of one request mark their files alike. Once one has landed, its table holds the location for a day
+ * at least, or is among those that yield, and so changes the mark.
+ */
 static const char *mark_of(const struct call *call, const struct proposal *proposal)
 {
     const struct place *place = &proposal->write.place;
+    const struct places *yielding = &proposal->write.claim.yielding;
     const char *claimant = text_join(
         call->arena, STRINGS(call->caller.id, place->namespace_id, proposal->before.id ?: place->name.table),
         "\n");
+    struct digest mark = digest_sha256(bytes_of(claimant));
 
-    return arena_printf(call->arena, "%.12s", digest_to_hex(digest_sha256(bytes_of(claimant))).text);
+    for (size_t i = 0; i < yielding->count; i++) {
+        struct digest yielder = digest_sha256(bytes_of(yielding->items[i].table.id));
+
+        for (size_t j = 0; j < sizeof mark.bytes; j++)
+            mark.bytes[j] ^= yielder.bytes[j];
+    }
+    return arena_printf(call->arena, "%.12s", digest_to_hex(mark).text);
 }
 
-/* Of an earlier copy of this request. Had that landed, its table would hold the location for a day at least.
- */
 static bool is_leftover(const struct proposal *proposal, const char *file, struct storage_facts facts)
 {
-    return !proposal->write.claim.yielding.count && metadata_file_is_named(file) &&
-           strstr(strrchr(file, '/'), proposal->file_mark) &&
+    return metadata_file_is_named(file) && strstr(strrchr(file, '/'), proposal->file_mark) &&
            facts.modified_ms > clock_now_ms() - LEFTOVER_MS;
 }
 
@@ -232,22 +240,47 @@ static bool check_existing_files(struct call *call, struct proposal *proposal, c
     return require_adopter(call, proposal, location, err);
 }
 
+static bool yields(const struct claim *claim, const struct place *holder)
+{
+    for (size_t i = 0; i < claim->yielding.count; i++)
+        if (text_equal(claim->yielding.items[i].table.id, holder->table.id))
+            return true;
+    return false;
+}
+
+/* What is left of a table that has yielded may overlap others. */
+static bool inherit_if_free(struct call *call, struct claim *claim, const char *location, struct error *err)
+{
+    struct places holders;
+
+    if (first_overlap(STRINGS(location), claim->locations))
+        return true;
+    if (!place_find_holders(call_db(call), STRINGS(location), &holders, err))
+        return false;
+    for (size_t i = 0; i < holders.count; i++)
+        if (!yields(claim, &holders.items[i]))
+            return true;
+    strings_add(call->arena, &claim->locations, location);
+    return true;
+}
+
 /* A dropped table that is registered again has its older files in its earlier locations. */
-static void inherit_locations(struct arena *arena, struct proposal *proposal)
+static bool inherit_locations(struct call *call, struct proposal *proposal, struct error *err)
 {
     struct claim *claim = &proposal->write.claim;
     const struct place *place = &proposal->write.place;
 
     for (const struct place *former = claim->yielding.items;
          former < claim->yielding.items + claim->yielding.count; former++) {
-        struct strings earlier = not_covered(arena, former->table.locations, place->table.locations);
+        struct strings earlier = not_covered(call->arena, former->table.locations, place->table.locations);
 
         if (former->table.state != TABLE_DROPPED || !text_equal(former->warehouse_id, place->warehouse_id))
             continue;
         for (size_t i = 0; i < earlier.count; i++)
-            if (!first_overlap(STRINGS(earlier.items[i]), claim->locations))
-                strings_add(arena, &claim->locations, earlier.items[i]);
+            if (!inherit_if_free(call, claim, earlier.items[i], err))
+                return false;
     }
+    return true;
 }
 
 static bool claim_locations(struct call *call, struct proposal *proposal, struct strings wanted,
@@ -267,8 +300,9 @@ static bool claim_locations(struct call *call, struct proposal *proposal, struct
     for (size_t i = 0; i < holders.count; i++)
         if (!settle_with(call, proposal, &holders.items[i], err))
             return false;
-    if (proposal->registers && proposal->write.place.table.kind == METADATA_TABLE)
-        inherit_locations(call->arena, proposal);
+    if (proposal->registers && proposal->write.place.table.kind == METADATA_TABLE &&
+        !inherit_locations(call, proposal, err))
+        return false;
     for (size_t i = 0; i < claim->locations.count; i++)
         if (!check_existing_files(call, proposal, claim->locations.items[i], err))
             return false;

@@ -84,7 +84,8 @@ const char *catalog_relay_delete(struct call *call, const struct ticket *ticket,
 
     if (!place_find_by_id(call_db(call), ticket->table_id, &found, err))
         return NULL;
-    if (!found.count || found.items->table.shared || found.items->table.state == TABLE_PURGING) {
+    if (!found.count || found.items->table.shared || found.items->table.state == TABLE_PURGING ||
+        (found.items->table.state == TABLE_DROPPED && !found.items->table.pointer)) {
         error_set(err, ERR_FORBIDDEN, "The ticket's table has gone, or shares its location with another");
         return NULL;
     }

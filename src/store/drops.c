@@ -49,3 +49,11 @@ bool store_find_drop(struct db db, struct drop_filter filter, struct place *drop
     dropped->table.adopted = row_bool(&row);
     return true;
 }
+
+bool store_drop_is_recent(struct db db, const char *table_id, bool *is_recent, struct error *err)
+{
+    static struct statement find = {
+        .sql = "SELECT 1 FROM serac.drops WHERE table_id = $1 AND at > now() - interval '11 hours'"};
+
+    return db_query_any(db, &find, PARAMETERS(table_id), is_recent, err);
+}

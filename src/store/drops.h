@@ -20,3 +20,7 @@ MUST_CHECK bool store_list_drops(struct db db, struct drop_filter filter, struct
  * come back so. */
 MUST_CHECK bool store_find_drop(struct db db, struct drop_filter filter, struct place *dropped,
                                 struct error *err);
+
+/* Whether a credential of the longest life would still end within the day for which it holds its locations.
+ */
+MUST_CHECK bool store_drop_is_recent(struct db db, const char *table_id, bool *is_recent, struct error *err);

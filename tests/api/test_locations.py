@@ -7,6 +7,7 @@ from support.bodies import finish_staging, set_properties, update
 from support.catalog import Warehouse
 from support.concurrency import at_once, statuses
 from support.files import files_in, location_of, path_of, put_file, write_foreign_table, write_metadata
+from support.undo import undrop
 
 PATH_PROPERTIES = ["write.data.path", "write.metadata.path", "write.object-storage.path", "write.folder-storage.path"]
 
@@ -194,6 +195,32 @@ def test_what_a_credential_still_reaches_stays_held(database, warehouse, namespa
     Postgres.query(database, "UPDATE serac.tables SET expires_at = now() WHERE %s = ANY (locations)", wide)
     Postgres.query(database, "SELECT serac.tidy()")
     theirs.table("chosen").create(location=f"{wide}/chosen").ok()
+
+
+def test_a_dropped_tables_credentials_end_before_its_hold(database, client, table):
+    [(table_id,)] = Postgres.query(database, "SELECT id FROM serac.tables WHERE pointer = %s", table.pointer())
+    table.drop().ok(204)
+    for hours, status in ((10, 200), (12, 404)):
+        backdate = "UPDATE serac.drops SET at = now() - make_interval(hours => %s) WHERE table_id = %s"
+        Postgres.query(database, backdate, hours, table_id)
+        assert client.get(f"{table.path}/credentials", params={"table-id": table_id}).status == status
+
+
+def test_a_table_comes_back_without_an_earlier_location_that_another_is_in(warehouse, namespace):
+    table = namespace.new_table("t", location=f"{warehouse.location}/old")
+    pointer = table.commit(move(f"{warehouse.location}/new")).ok()["metadata-location"]
+    table.drop().ok(204)
+    namespace.new_table("heir", location=f"{warehouse.location}/old/x")
+    table.register(pointer).ok()
+
+
+def test_a_table_that_has_yielded_a_part_hides_no_older_drop(warehouse, namespace, table):
+    first = table.pointer()
+    table.drop().ok(204)
+    namespace.new_table(table.name, location=f"{warehouse.location}/wide").drop().ok(204)
+    namespace.new_table("heir", location=f"{warehouse.location}/wide/x")
+    undrop(table).ok()
+    assert table.pointer() == first
 
 
 def test_two_tables_of_a_transaction_may_each_take_a_part(warehouse, namespace):

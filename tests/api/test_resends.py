@@ -67,5 +67,6 @@ def test_no_late_refusal_disowns_a_snapshot_that_has_landed(warehouse, namespace
     for reply in (
         table.commit(adding, bodies.set_properties({"scan-planning-mode": "both"})),
         warehouse.transact(table.change(adding), namespace.table("gone").change()),
+        warehouse.transact(namespace.table("gone").change(), table.change(adding)),
     ):
         reply.fails(500, containing="is in the table already")

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from support import Serac, bodies
+from support import Postgres, Serac, bodies
 from support.access import Principal, Role, grant, revoke
 from support.catalog import Warehouse
 from support.files import files_in, path_of
@@ -62,9 +62,24 @@ def test_a_copy_of_a_creating_commit_is_not_refused_for_the_table_that_the_first
     assert reply.result().ok()["metadata-location"] == landed
 
 
-def test_a_copy_of_a_commit_does_not_take_the_firsts_file_for_a_strangers(server, witness, proxy, namespace):
+def test_an_expired_reservation_that_is_renewed_meanwhile_does_not_yield(server, witness, proxy, namespace):
+    ana, bob = (Principal.new(witness).grant("create", namespace) for _ in range(2))
+    wide, staged = f"{namespace.warehouse.location}/wide", namespace.via(ana).table("staged")
+    staged.stage(location=wide).ok()
+    expire = "UPDATE serac.tables SET expires_at = now() WHERE %s = ANY (locations)"
+    Postgres.query(witness.settings["database_url"], expire, wide)
+    with meanwhile(proxy, lambda: namespace.via(bob.at(server)).table("b").create(location=f"{wide}/b")) as reply:
+        ana.client.get(f"{staged.path}/credentials").ok()
+        namespace.via(ana).new_table("a", location=f"{wide}/a")
+    reply.result().fails(400, containing="overlaps")
+
+
+@pytest.mark.parametrize("reserved", [False, True])
+def test_a_copy_of_a_commit_does_not_take_the_firsts_file_for_a_strangers(server, witness, proxy, namespace, reserved):
     table = namespace.new_table("t")
-    ana = Principal.new(witness).grant("write", table)
+    ana = Principal.new(witness).grant("write", table).grant("create", namespace)
+    if reserved:
+        namespace.via(ana).table("yields").stage(location=f"{namespace.warehouse.location}/meta").ok()
     commit = bodies.append(table.metadata())
     commit["updates"].append(bodies.set_properties({"write.metadata.path": f"{namespace.warehouse.location}/meta"}))
     with meanwhile(proxy, lambda: table.via(ana.at(server)).send(commit)) as first:

@@ -15,7 +15,8 @@ struct caller {
     struct strings groups; /* each is "issuer:group" */
     const char *secret_id; /* that a built-in principal signed in with */
     int64_t generation;
-    int64_t session_ends; /* in seconds since the epoch, after which no token is renewed; 0 means never */
+    int64_t session_ends;    /* in seconds since the epoch, after which no token is renewed; 0 means never */
+    const char *session_url; /* of the issuer whose `session_seconds` lets it outlast that issuer's token */
     const struct issuer_settings *issuer; /* if the token is that issuer's own */
     const struct caller *engine;          /* that acts for this user */
     const struct rights *rights;          /* set by rights_attach; the administrator has none */

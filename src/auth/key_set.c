@@ -25,6 +25,7 @@ struct key_set {
     json_t *keys; /* never changed, only replaced */
     struct deadline next_fetch;
     struct deadline refresh;
+    struct deadline fresh_until; /* after an idle spell, nobody goes ahead of the refresh */
     struct deadline usable_until;
     struct error failure; /* of the last fetch */
 };
@@ -80,6 +81,7 @@ static void fetch(struct key_set *set)
     if (keys) {
         json_decref(set->keys);
         set->keys = json_incref(keys);
+        set->fresh_until = deadline_in_ms(REFRESH_MS + 2 * (int64_t)FETCH_MS);
         set->usable_until = deadline_in_ms(USABLE_MS);
     }
     pthread_cond_broadcast(&set->fetched);
@@ -101,7 +103,7 @@ static void give_back(struct loan *loan)
 static json_t *current_keys(struct key_set *set, bool want_newer, struct deadline deadline, struct error *err)
 {
     LOCKED(&set->mutex);
-    want_newer = want_newer || deadline_passed(set->usable_until);
+    want_newer = want_newer || deadline_passed(set->failure.kind ? set->usable_until : set->fresh_until);
 
     if (!set->fetching && (want_newer || deadline_passed(set->refresh)) && deadline_passed(set->next_fetch))
         fetch(set);

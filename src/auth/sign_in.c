@@ -108,10 +108,14 @@ bool sign_in_verify(struct sign_in *sign_in, struct arena *arena, const char *to
     struct verifying verifying = {sign_in, token,
                                   deadline_in_ms(sign_in->settings->request_timeout_seconds * 1000)};
     const struct caller *verified = &CALLER_ADMIN;
+    int64_t began = clock_now_ms() / 1000;
 
     if (!sign_in->settings->admin_token || !digest_equal(digest, sign_in->admin_token))
         verified = kept_get(sign_in->verified, arena, digest_to_hex(digest).text,
                             (struct keeper){verify, &verifying}, verifying.deadline, err);
+    /* It may have joined a verification that began in time. */
+    if (verified && verified->issuer && verified->session_ends <= began)
+        return fail(err, ERR_UNAUTHENTICATED, "The token has expired");
     if (verified)
         *caller = *verified;
     return verified;

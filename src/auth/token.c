@@ -42,9 +42,10 @@ const char *token_issue(struct arena *arena, const struct settings *settings, co
 {
     json_auto_t *claims = write_identity(caller);
 
-    json_object_update_new(claims, json_pack("{s:s, s:I, s:I, s:o*}", "iss", "serac", "exp",
+    json_object_update_new(claims, json_pack("{s:s, s:I, s:I, s:s*, s:o*}", "iss", "serac", "exp",
                                              (json_int_t)expires, "ends", (json_int_t)caller->session_ends,
-                                             "act", caller->engine ? write_identity(caller->engine) : NULL));
+                                             "via", caller->session_url, "act",
+                                             caller->engine ? write_identity(caller->engine) : NULL));
 
     const char *signed_part =
         arena_printf(arena, HEADER "%s", base64_encode(arena, bytes_of(json_text(arena, claims))));
@@ -60,6 +61,14 @@ static bool is_signed(struct arena *arena, struct strings keys, const struct jwt
     return false;
 }
 
+/* A user's token that an engine got with the issuer's own ends with that, and is no session. */
+static bool allows_session(const struct issuer_settings *issuer, const struct caller *caller)
+{
+    if (caller->session_url)
+        return issuer->session_seconds && text_equal(caller->session_url, issuer->url);
+    return caller->engine || issuer->session_seconds;
+}
+
 /* A session ends when the settings stop trusting the issuer that began it. */
 static bool check_issuer(struct arena *arena, const struct settings *settings, const struct caller *caller,
                          struct error *err)
@@ -70,8 +79,7 @@ static bool check_issuer(struct arena *arena, const struct settings *settings, c
     if (!strchr(signed_in, ':'))
         return true;
     for (size_t i = 0; i < settings->issuer_names.count; i++)
-        if (text_equal(settings->issuers[i].name, issuer) &&
-            (caller->engine || settings->issuers[i].session_seconds))
+        if (text_equal(settings->issuers[i].name, issuer) && allows_session(&settings->issuers[i], caller))
             return true;
     return fail(err, ERR_UNAUTHENTICATED, "The server's settings no longer allow sessions from issuer %s",
                 issuer);
@@ -86,6 +94,7 @@ bool token_verify(struct arena *arena, const struct settings *settings, const st
         return fail(err, ERR_UNAUTHENTICATED, "The token's signature is not valid");
     *caller = read_identity(arena, jwt->claims);
     caller->session_ends = json_integer_value(field_get(jwt->claims, "ends"));
+    caller->session_url = field_text(jwt->claims, "via");
     if (actor) {
         struct caller *engine = arena_alloc(arena, sizeof *engine);
 

@@ -61,6 +61,7 @@ static bool extend_session(struct caller *caller, struct error *err)
     if (!issuer)
         return true;
     caller->session_ends = MAX(caller->session_ends, clock_now_ms() / 1000 + issuer->session_seconds);
+    caller->session_url = issuer->url;
     return issuer->session_seconds ||
            fail(err, ERR_INVALID_GRANT, "Renew this token with its issuer, or set issuer_%s_session_seconds",
                 issuer->name);
@@ -93,8 +94,10 @@ static bool find_user(struct call *call, const struct jwt *subject, struct calle
 static bool act_for(struct call *call, const struct jwt *subject, struct error *err)
 {
     struct caller *engine = arena_alloc(call->arena, sizeof *engine);
-    struct caller user = {
-        .generation = ANY_GENERATION, .session_ends = call->caller.session_ends, .engine = engine};
+    struct caller user = {.generation = ANY_GENERATION,
+                          .session_ends = call->caller.session_ends,
+                          .session_url = call->caller.session_url,
+                          .engine = engine};
 
     if (call->caller.engine || !call->caller.rights->trusted_engine)
         return fail(err, ERR_UNAUTHORIZED_CLIENT, "%s is not a trusted engine, so it cannot act for a user",

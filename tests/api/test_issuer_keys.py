@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from support import Serac, wait_until
+from support import LONG, Serac, wait_until
 from support.access import whoami
 from support.certificates import Certificate, rsa_key
 from support.concurrency import at_once, statuses
@@ -197,3 +197,39 @@ def test_a_cluster_with_public_keys_gets_the_pods_token_only_at_its_api(serve, p
         assert (provider.authorizations, api.authorizations) == ({None}, {f"Bearer {own_token.read_text()}"})
         for subject in ("ana", "system:node:a", *(f"system:serviceaccount:{rest}" for rest in ("", "a", "a:b:c"))):
             whoami(server.client, provider.token(sub=subject)).fails(401, containing="service account")
+
+
+def joining_a_fetch(provider, server, token, *, not_before=0):
+    """The replies to a request that fetches the keys, and to one that begins meanwhile."""
+    seen = len(provider.requests)
+    provider.answering.clear()
+    with ThreadPoolExecutor() as pool:
+        first = pool.submit(whoami, server.client, token())
+        wait_until(lambda: len(provider.requests) > seen or first.done(), "the fetch")
+        time.sleep(max(not_before - time.time(), 0))
+        second = pool.submit(whoami, server.client, token())
+        time.sleep(0.3)
+        provider.answering.set()
+    return first.result(), second.result()
+
+
+def test_a_token_that_has_expired_gains_nothing_from_a_verification_under_way(database):
+    with KeyServer() as provider, Serac.serve(database, **provider.settings("corp")) as server:
+        expires = int(time.time()) + 2
+        token = provider.token(exp=expires)
+        _, late = joining_a_fetch(provider, server, lambda: token, not_before=expires + 0.1)
+        assert late.status in (401, 503), late
+
+
+@pytest.mark.skipif(not LONG, reason="It waits for five minutes")
+@pytest.mark.timeout(600)
+def test_after_an_idle_spell_no_request_is_checked_by_a_withdrawn_key(database):
+    with KeyServer() as provider, Serac.serve(database, **provider.settings("corp")) as server:
+        withdrawn, users = provider.keys[0], iter("ab")
+        whoami(server.client, provider.token()).ok()
+        provider.keys = [Key()]
+        time.sleep(315)
+        assert statuses(joining_a_fetch(provider, server, lambda: provider.token(withdrawn, sub=next(users)))) == [
+            401,
+            401,
+        ]

@@ -325,6 +325,19 @@ def test_taking_an_issuer_out_of_the_settings_ends_its_sessions(server, partner,
         Principal(without_issuer.client, "partner:job").delete().ok(204)
 
 
+def test_what_comes_from_a_session_ends_with_its_setting_or_its_provider(server, corp, partner):
+    url = server.settings["database_url"]
+    with Serac.serve(url, **corp.settings("swapped", session_seconds=3600)) as before:
+        Principal(before.client, "swapped:trino").put(trusted_engine=True, user_issuer="swapped").ok()
+        session = exchange(before.client, corp.token(sub="trino")).ok()["access_token"]
+        for_user = exchange(before.client, unsigned_jwt(sub="cy"), actor_token=session).ok()["access_token"]
+        renewed = exchange(before.client, for_user).ok()["access_token"]
+    for settings in (corp.settings("swapped"), partner.settings("swapped", session_seconds=3600)):
+        with Serac.serve(url, **settings) as after:
+            for token in (session, for_user, renewed):
+                whoami(after.client, token).fails(401, containing="issuer swapped")
+
+
 def test_a_token_with_hundreds_of_groups(server, partner):
     groups = [f"{number:036}" for number in range(250)]
     token = partner.token(email="joiner", realm_access={"roles": groups})

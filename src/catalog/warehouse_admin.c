@@ -119,11 +119,18 @@ static bool has_same_secrets(struct call *call, const struct warehouse_row *old,
     return json_equal(warehouse_unseal(call->catalog, call->arena, old, &key, &ignored), secrets);
 }
 
-static const char *endpoint_of(const json_t *definition)
+static bool has_same_address(const json_t *old, const json_t *new)
 {
-    const char *endpoint = field_text(field_get(definition, "storage"), "endpoint");
+    static const char *const fields[] = {"endpoint", "name-nodes"};
 
-    return endpoint ? endpoint : "";
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        const json_t *before = field_get(field_get(old, "storage"), fields[i]);
+        const json_t *after = field_get(field_get(new, "storage"), fields[i]);
+
+        if ((before || after) && !json_equal(before, after))
+            return false;
+    }
+    return true;
 }
 
 static bool save(struct call *call, const struct place *place, const struct definition *definition,
@@ -162,7 +169,7 @@ static bool replace(struct call *call, const struct place *place, const struct d
         return false;
     if (json_equal(old, definition->shown) && has_same_secrets(call, stored, definition->secrets))
         return true;
-    if (!text_equal(endpoint_of(old), endpoint_of(definition->shown)) &&
+    if (!has_same_address(old, definition->shown) &&
         !check_same_store(call, place, definition->warehouse, err))
         return false;
     for (size_t i = 0; i < old_roots.count; i++)

@@ -9,6 +9,7 @@ from support import Serac
 from support.catalog import Warehouse
 from support.concurrency import at_once
 from support.files import files_in, location_of, put_file
+from support.scripted_hdfs import NameNode
 
 
 @pytest.fixture
@@ -157,3 +158,17 @@ def test_what_a_get_shows_can_be_put_back(client, warehouse):
     shown = warehouse.load().ok()
     assert client.put(warehouse.management_path, shown).ok() == shown
     client.put(warehouse.management_path, shown | {"name": "another"}).fails(400, containing="name")
+
+
+def test_other_name_nodes_must_have_the_tables_files(client):
+    warehouse, files = Warehouse(client, f"h{uuid.uuid4().hex}", directory=None), {}
+
+    def point_at(node):
+        return client.put(warehouse.management_path, {"location": "hdfs://cluster/lake", "storage": node.storage()})
+
+    with NameNode(files) as first, NameNode(files) as standby, NameNode({}) as stranger:
+        point_at(first).ok()
+        table = warehouse.new_namespace("n").new_table("t")
+        point_at(stranger).fails(409, containing="not at the new endpoint")
+        point_at(standby).ok()
+        table.unregister().ok()

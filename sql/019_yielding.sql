@@ -66,3 +66,11 @@ BEGIN
       AND NOT EXISTS (SELECT FROM unnest(t.locations) path, serac.holders_of(path) holder
                       WHERE holder <> t.id AND (SELECT state FROM serac.tables WHERE id = holder) = 'live');
 END $$;
+
+-- The row outlasts the requests that have read it: one that chose it to yield must find that it was purged.
+CREATE OR REPLACE FUNCTION serac.retire_table(retired uuid, dropped_at timestamptz) RETURNS void LANGUAGE sql AS $$
+    UPDATE serac.tables
+    SET state = 'dropped', version = version + 1, pointer = NULL, sha256 = NULL,
+        expires_at = greatest(dropped_at + interval '1 day', now() + interval '10 minutes')
+    WHERE id = retired;
+$$;

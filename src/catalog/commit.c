@@ -161,7 +161,8 @@ static bool read_bases(struct call *call, const struct named_commit *commits, st
     for (size_t i = 0; i < count && err->kind < ERR_OVERLOADED; i++) {
         struct error failure = {0};
 
-        if (!read_base(call, &commits[i], &proposals[i], &failure) && !err->kind)
+        if (!read_base(call, &commits[i], &proposals[i], &failure) &&
+            (!err->kind || failure.kind >= ERR_OVERLOADED))
             *err = failure;
     }
     return !err->kind;

@@ -103,6 +103,29 @@ def test_only_its_maker_may_soon_repeat_a_create_that_left_its_file(server, witn
     ana.table("t").create(location=where).ok()
 
 
+def test_a_refusal_does_not_hide_that_a_later_table_could_not_be_read(server, proxy, namespace):
+    """That table may have the transaction's snapshot."""
+    table, warehouse = namespace.new_table("t"), namespace.warehouse.via(server)
+    changes = namespace.table("gone").change(), table.change(*bodies.append(table.metadata())["updates"])
+    warehouse.transact(*changes).fails(404)
+    with proxy.cutting("refused", 2):
+        warehouse.transact(*changes).fails(500)
+
+
+def test_a_register_that_a_whole_purge_overtakes_is_refused(server, witness, proxy, namespace):
+    table, warehouse, database = namespace.new_table("t"), namespace.warehouse, witness.settings["database_url"]
+    pointer = table.pointer()
+    warehouse.put(purge_grace_seconds=3600).ok()
+    table.purge().ok(204)
+    [job] = warehouse.jobs()
+    with meanwhile(proxy, lambda: table.via(server).register(pointer)) as reply:
+        backdate = "UPDATE serac.jobs SET created_at = now() - interval '7 days', due_at = now() WHERE id = %s"
+        Postgres.query(database, backdate, job["id"])
+        assert warehouse.finished_job(job)["state"] == "succeeded"
+        Postgres.query(database, "SELECT serac.tidy()")
+    assert reply.result().status in (400, 404) and not table.exists()
+
+
 def test_a_file_that_has_just_been_replaced_is_not_missing_because_the_database_fails(server, proxy, namespace):
     table = namespace.new_table("t")
     namespace.new_table("other").via(server).load().ok()

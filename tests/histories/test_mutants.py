@@ -7,9 +7,15 @@ from histories.cluster import Cluster
 from histories.faults import FAULTS
 from histories.mutants import FIRST_MUTANTS, FURTHER_MUTANTS
 from histories.rounds import Round, Tally
-from support import scaled
+from support import ROOT, scaled
 
 MOST_ROUNDS = 50
+
+
+def test_the_long_forms_defects_still_fit_the_source():
+    for mutant in FURTHER_MUTANTS:
+        text = (ROOT / mutant.file).read_text()
+        assert all(text.count(sound) == 1 for sound in mutant.edits), mutant.name
 
 
 @pytest.mark.parametrize("mutant", FIRST_MUTANTS + scaled([], FURTHER_MUTANTS), ids=lambda mutant: mutant.name)

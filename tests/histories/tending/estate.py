@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 
-from histories.tending.invariants import AT_REST, inspect
+from histories.tending.invariants import AT_REST, inspect, no_retained_file_is_missing
 from histories.tending.operations import operate, remove_policy, undrop
 from histories.tending.tables import HOSTILE, ORDERLY, STRAYING, TendedTable
 from support import wait_until
@@ -32,9 +32,18 @@ class Estate:
         self._cluster.hasten_jobs()
         return self._cluster.query("SELECT id FROM serac.jobs WHERE type <> 'purge' AND finished_at IS NULL") == []
 
+    def _lost_current_files(self, table):
+        """Such a table can be neither loaded nor undropped."""
+        query = f"SELECT pointer FROM serac.tables t WHERE serac.namespace_path_of(t) = '{table.namespace}'"
+        before, stored, after = self._cluster.query(query), table.files(), self._cluster.query(query)
+        pointers = {pointer for [pointer] in before or () if pointer} & {pointer for [pointer] in after or ()}
+        return [f"{file}, the current metadata" for file in pointers - stored]
+
     def audit(self, client, tally):
         """{invariant's name: its violations}"""
         for table in self._tables:
+            if lost := self._lost_current_files(table):
+                return {no_retained_file_is_missing.__name__: lost}
             wait_until(lambda table=table: table.load(client) or undrop(client, table), "a table to come back")
             wait_until(lambda table=table: remove_policy(client, table), "a policy to go")
         wait_until(self._jobs_have_ended, "the jobs to end", timeout=300, interval=0.2)

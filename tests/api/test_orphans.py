@@ -80,6 +80,15 @@ def test_an_implausible_share_stops_it(table, history):
     assert remove(table, max_orphan_percent=96)["deleted-files"] == 21
 
 
+def test_the_first_files_stay_retained_while_the_set_of_them_grows(table, history):
+    kept = [history.new_file() for _ in range(300)]
+    history.add(*kept, *(location_of(history.root / "data" / str(number)) for number in range(30_000)))
+    history.new_file()
+    age_all(history.root)
+    assert remove(table)["deleted-files"] == 1
+    assert all(path.exists() for path in kept)
+
+
 def test_leftover_manifests_do_not_stop_it(table, history):
     history.add()
     for number in range(30):

@@ -261,7 +261,9 @@ struct metadata *metadata_load(struct call *call, const struct table *table, str
 struct metadata *metadata_open(struct call *call, const struct place *place, struct table *table,
                                struct error *err)
 {
-    *table = (struct table){.place = *place, .warehouse = warehouse_open(call, place, err)};
+    /* Its text is not searched, so it may mention anything. */
+    *table = (struct table){
+        .place = *place, .warehouse = warehouse_open(call, place, err), .mentions_planning = true};
     return table->warehouse ? metadata_load(call, table, err) : NULL;
 }
 

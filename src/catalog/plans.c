@@ -22,15 +22,10 @@
 static const struct metadata *open_unshared(struct call *call, const struct place *place, struct table *table,
                                             struct error *err)
 {
-    if (place->table.shared) {
-        error_set(err, ERR_FORBIDDEN, "Cannot plan the scan: the table shares its location with another");
-        return NULL;
-    }
-
-    const struct metadata *metadata = metadata_open(call, place, table, err);
-    /* Its text was not searched, and the reply needs the mode that a load would give. */
-    table->mentions_planning = true;
-    return metadata;
+    if (!place->table.shared)
+        return metadata_open(call, place, table, err);
+    error_set(err, ERR_FORBIDDEN, "Cannot plan the scan: the table shares its location with another");
+    return NULL;
 }
 
 static bool plan(struct call *call, const struct metadata *metadata, const json_t *pinned,

@@ -152,13 +152,19 @@ bool commit_repeats_snapshot(const struct commit *commit, const struct metadata 
     return repeats;
 }
 
+static const json_t *snapshot_added_by(const struct commit *commit, size_t index)
+{
+    const json_t *update = json_array_get(commit->updates, index);
+
+    return find_action(update)->apply == update_add_snapshot ? field_get(update, "snapshot") : NULL;
+}
+
 const char *commit_summary_value(const struct commit *commit, const char *name)
 {
     for (size_t i = 0; commit->adds_snapshots && i < json_array_size(commit->updates); i++) {
-        const json_t *update = json_array_get(commit->updates, i);
-        const char *value = field_text(field_get(field_get(update, "snapshot"), "summary"), name);
+        const char *value = field_text(field_get(snapshot_added_by(commit, i), "summary"), name);
 
-        if (value && find_action(update)->apply == update_add_snapshot)
+        if (value)
             return value;
     }
     return NULL;
@@ -178,13 +184,6 @@ static int64_t missing_source_of(const json_t *snapshot, struct items *before, c
     return NO_SNAPSHOT;
 }
 
-static const json_t *snapshot_added_by(const struct commit *commit, size_t index)
-{
-    const json_t *update = json_array_get(commit->updates, index);
-
-    return find_action(update)->apply == update_add_snapshot ? field_get(update, "snapshot") : NULL;
-}
-
 int64_t commit_missing_source(const struct commit *commit, const struct metadata *base)
 {
     if (!commit->adds_snapshots || !base)
@@ -194,13 +193,14 @@ int64_t commit_missing_source(const struct commit *commit, const struct metadata
     struct items before = items_borrow(&base->lists[LIST_SNAPSHOTS]);
     struct map *added = map_new(scratch);
     int64_t missing = NO_SNAPSHOT;
+    const json_t *snapshot;
 
     for (size_t i = 0; i < json_array_size(commit->updates); i++)
-        if (snapshot_added_by(commit, i))
-            map_mark_id(added, record_int(snapshot_added_by(commit, i), "snapshot-id"));
+        if ((snapshot = snapshot_added_by(commit, i)))
+            map_mark_id(added, record_int(snapshot, "snapshot-id"));
     for (size_t i = 0; missing == NO_SNAPSHOT && i < json_array_size(commit->updates); i++)
-        if (snapshot_added_by(commit, i))
-            missing = missing_source_of(snapshot_added_by(commit, i), &before, added);
+        if ((snapshot = snapshot_added_by(commit, i)))
+            missing = missing_source_of(snapshot, &before, added);
     arena_free(before.index_arena);
     return missing;
 }

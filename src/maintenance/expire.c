@@ -46,9 +46,12 @@ static bool read_rule(const struct job *job, const char *option, int64_t least, 
 static bool choose(struct job *job, struct retention *retention, struct arena *arena, struct expired *expired,
                    struct error *err)
 {
-    struct retention_rules rules = {
-        DEFAULT_MAX_SNAPSHOT_AGE_MS, 1,           INT64_MAX,
-        flink_idle_ms(job),          job->now_ms, .ages_from_replacement = !job->row.requested_by};
+    struct retention_rules rules = {.max_snapshot_age_ms = DEFAULT_MAX_SNAPSHOT_AGE_MS,
+                                    .min_snapshots_to_keep = 1,
+                                    .max_ref_age_ms = INT64_MAX,
+                                    .flink_idle_ms = flink_idle_ms(job),
+                                    .now_ms = job->now_ms,
+                                    .ages_from_replacement = !job->row.requested_by};
 
     if (!read_rule(job, "max-snapshot-age-ms", 0, &rules.max_snapshot_age_ms, err) ||
         !read_rule(job, "min-snapshots-to-keep", 1, &rules.min_snapshots_to_keep, err) ||

@@ -69,11 +69,13 @@ static bool read_option(struct arena *arena, const struct job_option *option, co
            fail(err, ERR_BAD_REQUEST, "Field '%s' must be one of %s", option->name, option->choices);
 }
 
-bool job_fields_not_null(const json_t *given, struct error *err)
+bool job_fields_only(const json_t *given, const char *const *known, struct error *err)
 {
     const char *name;
     json_t *value;
 
+    if (!fields_only(given, known, err))
+        return false;
     json_object_foreach ((json_t *)given, name, value)
         if (json_is_null(value))
             return fail(err, ERR_BAD_REQUEST, "Field '%.100s' is null: give it a value, or leave it out",
@@ -95,5 +97,5 @@ json_t *job_options_read(struct arena *arena, const struct job_type *type, const
             strings_add(arena, &known, option->name);
         }
     strings_add(arena, &known, NULL);
-    return fields_only(given, known.items, err) && job_fields_not_null(given, err) ? read : NULL;
+    return job_fields_only(given, known.items, err) ? read : NULL;
 }

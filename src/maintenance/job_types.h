@@ -57,5 +57,8 @@ const char *job_type_names(struct arena *arena);
 MUST_CHECK json_t *job_options_read(struct arena *arena, const struct job_type *type,
                                     const struct job_option *also, const json_t *given, struct error *err);
 
-/* Read as absent, a script's unset variable would make a dry run real, or keep less than it meant to. */
-MUST_CHECK bool job_fields_not_null(const json_t *given, struct error *err);
+/*
+ * fields_only, and none may be null. Read as absent, a script's unset variable would make a dry run real, or
+ * keep less than it meant to.
+ */
+MUST_CHECK bool job_fields_only(const json_t *given, const char *const *known, struct error *err);

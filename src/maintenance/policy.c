@@ -37,9 +37,8 @@ static bool read_hours(struct arena *arena, const json_t *given, json_t *read, s
 
     if (!field_object(given, "hours", &hours, err))
         return false;
-    if (!fields_only(hours, (const char *[]){"from", "to", "time-zone", NULL}, err) ||
-        !job_fields_not_null(hours, err) || !(from = read_time(arena, hours, "from", err)) ||
-        !(to = read_time(arena, hours, "to", err)) ||
+    if (!job_fields_only(hours, (const char *[]){"from", "to", "time-zone", NULL}, err) ||
+        !(from = read_time(arena, hours, "from", err)) || !(to = read_time(arena, hours, "to", err)) ||
         !field_optional(field_string, hours, "time-zone", &zone, err))
         return fail_within(err, "hours");
     json_object_set_new(read, "hours",
@@ -74,7 +73,7 @@ json_t *policy_read(struct arena *arena, const json_t *given, struct error *err)
         strings_add(arena, &known, type->name);
     }
     strings_add(arena, &known, NULL);
-    if (!fields_only(given, known.items, err) || !job_fields_not_null(given, err) ||
+    if (!job_fields_only(given, known.items, err) ||
         !field_optional_range(given, MOST_RUNNING, 1, 10000, &most, err) ||
         (field_get(given, "hours") && !read_hours(arena, given, read, err)))
         return NULL;

@@ -213,23 +213,21 @@ def joining_a_fetch(provider, server, token, *, not_before=0):
     return first.result(), second.result()
 
 
-def test_a_token_that_has_expired_gains_nothing_from_a_verification_under_way(database):
-    with KeyServer() as provider, Serac.serve(database, **provider.settings("corp")) as server:
-        expires = int(time.time()) + 2
-        token = provider.token(exp=expires)
-        _, late = joining_a_fetch(provider, server, lambda: token, not_before=expires + 0.1)
-        assert late.status in (401, 503), late
+def test_a_token_that_has_expired_gains_nothing_from_a_verification_under_way(serve, provider):
+    server = serve(**provider.settings("corp"))
+    expires = int(time.time()) + 2
+    token = provider.token(exp=expires)
+    _, late = joining_a_fetch(provider, server, lambda: token, not_before=expires + 0.1)
+    assert late.status in (401, 503), late
 
 
 @pytest.mark.skipif(not LONG, reason="It waits for five minutes")
 @pytest.mark.timeout(600)
-def test_after_an_idle_spell_no_request_is_checked_by_a_withdrawn_key(database):
-    with KeyServer() as provider, Serac.serve(database, **provider.settings("corp")) as server:
-        withdrawn, users = provider.keys[0], iter("ab")
-        whoami(server.client, provider.token()).ok()
-        provider.keys = [Key()]
-        time.sleep(315)
-        assert statuses(joining_a_fetch(provider, server, lambda: provider.token(withdrawn, sub=next(users)))) == [
-            401,
-            401,
-        ]
+def test_after_an_idle_spell_no_request_is_checked_by_a_withdrawn_key(serve, provider):
+    server = serve(**provider.settings("corp"))
+    withdrawn, users = provider.keys[0], iter("ab")
+    whoami(server.client, provider.token()).ok()
+    provider.keys = [Key()]
+    time.sleep(315)
+    replies = joining_a_fetch(provider, server, lambda: provider.token(withdrawn, sub=next(users)))
+    assert statuses(replies) == [401, 401]

@@ -188,11 +188,16 @@ def test_a_malformed_lease_is_refused(writer, begin, value):
     compaction.commit().fails(400, containing="serac.lease")
 
 
-def test_only_a_requested_job_may_keep_main_from_being_fast_forwarded(table, begin):
-    head = InsideWriter(table).append(*(data_file(f"{n}") for n in range(5)))
+@pytest.fixture
+def policys_compaction(table, begin):
+    InsideWriter(table).append(*(data_file(f"{n}") for n in range(5)))
     table.put_policy({"compact": {}}).ok()
     wait_until(table.jobs, "the policy's job")
-    compaction = begin(table)
+    return begin(table)
+
+
+def test_only_a_requested_job_may_keep_main_from_being_fast_forwarded(table, begin, policys_compaction):
+    compaction, head = policys_compaction, bodies.head_of(table.metadata())
     table.commit(bodies.set_ref("audit", head)).ok()
 
     compaction.commit().fails(409, containing="fast-forwarded")
@@ -201,14 +206,6 @@ def test_only_a_requested_job_may_keep_main_from_being_fast_forwarded(table, beg
 
     queue_compaction(table)
     begin(table).commit().ok()
-
-
-@pytest.fixture
-def policys_compaction(table, begin):
-    InsideWriter(table).append(*(data_file(f"{n}") for n in range(5)))
-    table.put_policy({"compact": {}}).ok()
-    wait_until(table.jobs, "the policy's job")
-    return begin(table)
 
 
 def test_a_compaction_that_is_turned_off_ends_at_its_next_renewal(table, policys_compaction):

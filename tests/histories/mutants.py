@@ -18,6 +18,13 @@ class Mutant:
     faults: tuple = ()  # that it needs in order to show
     needs_jobs: bool = False
 
+    def defective_text(self):
+        text = (ROOT / self.file).read_text()
+        for sound, defective in self.edits.items():
+            assert text.count(sound) == 1, f"Bring the mutant up to date with {self.file}"
+            text = text.replace(sound, defective)
+        return text
+
     def build(self, scratch):
         """In a copy of the sources and their objects, so that only the edited file is compiled."""
         built = serac_binary().parent
@@ -29,11 +36,7 @@ class Mutant:
         (scratch / "tests").mkdir()
         (scratch / "tests/tests.mk").touch()
 
-        text = (scratch / self.file).read_text()
-        for sound, defective in self.edits.items():
-            assert text.count(sound) == 1, f"Bring the mutant up to date with {self.file}"
-            text = text.replace(sound, defective)
-        (scratch / self.file).write_text(text)
+        (scratch / self.file).write_text(self.defective_text())
         subprocess.run(["make", "-s", "CFLAGS="], cwd=scratch, env={"PATH": os.environ["PATH"]}, check=True)
         return scratch / "build/serac"
 

@@ -14,8 +14,7 @@ MOST_ROUNDS = 50
 
 def test_the_long_forms_defects_still_fit_the_source():
     for mutant in FURTHER_MUTANTS:
-        text = (ROOT / mutant.file).read_text()
-        assert all(text.count(sound) == 1 for sound in mutant.edits), mutant.name
+        assert mutant.defective_text() != (ROOT / mutant.file).read_text(), mutant.name
 
 
 @pytest.mark.parametrize("mutant", FIRST_MUTANTS + scaled([], FURTHER_MUTANTS), ids=lambda mutant: mutant.name)

@@ -277,7 +277,8 @@ static bool inherit_locations(struct call *call, struct proposal *proposal, stru
         if (former->table.state != TABLE_DROPPED || !text_equal(former->warehouse_id, place->warehouse_id))
             continue;
         for (size_t i = 0; i < earlier.count; i++)
-            if (!inherit_if_free(call, claim, earlier.items[i], err))
+            if (warehouse_holds(proposal->warehouse, earlier.items[i]) &&
+                !inherit_if_free(call, claim, earlier.items[i], err))
                 return false;
     }
     return true;

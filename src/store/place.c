@@ -4,17 +4,20 @@
 
 /* Those of serac.find_places. */
 #define COLUMNS                                                                                              \
-    "SELECT s.access_epoch, w.id, w.revision, n.id,"                                                         \
+    "SELECT s.access_epoch, t.warehouse_id, w.revision, n.id,"                                               \
     "       array_to_string(n.lineage, E'\\n'), array_to_string(n.owners, E'\\n'), n.location,"              \
     "       t.id, t.kind, t.state, t.version, t.owner, t.pointer, t.sha256,"                                 \
     "       array_to_string(t.locations, E'\\n'), t.gc_enabled, t.adopted, t.shared, t.expires_at < now()"
 
-/* OFFSET 0 keeps the plan to index lookups, whatever the statistics were when it was made. */
+/*
+ * OFFSET 0 keeps the plan to index lookups, whatever the statistics were when it was made. A row that only
+ * holds locations may have outlasted its warehouse.
+ */
 #define NAMED(tables)                                                                                        \
     COLUMNS                                                                                                  \
     ", w.name, n.path, t.name"                                                                               \
-    " FROM " tables " t, (SELECT access_epoch FROM serac.server LIMIT 1) s,"                                 \
-    " LATERAL (SELECT * FROM serac.warehouses WHERE id = t.warehouse_id OFFSET 0) w"                         \
+    " FROM " tables " t CROSS JOIN (SELECT access_epoch FROM serac.server LIMIT 1) s"                        \
+    " LEFT JOIN LATERAL (SELECT * FROM serac.warehouses WHERE id = t.warehouse_id OFFSET 0) w ON true"       \
     " LEFT JOIN LATERAL (SELECT * FROM serac.namespaces WHERE id = t.namespace_id OFFSET 0) n ON true"
 #define NAMED_TABLES NAMED("serac.tables")
 
@@ -125,7 +128,7 @@ static bool find_named(struct db db, struct statement *statement, struct strings
 
 bool place_find_by_id(struct db db, const char *table_id, struct places *places, struct error *err)
 {
-    static struct statement find = {.sql = NAMED_TABLES " WHERE t.id = $1"};
+    static struct statement find = {.sql = NAMED_TABLES " WHERE t.id = $1 AND w.id IS NOT NULL"};
 
     return find_named(db, &find, PARAMETERS(table_id), places, err);
 }

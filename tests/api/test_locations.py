@@ -197,6 +197,42 @@ def test_what_a_credential_still_reaches_stays_held(database, warehouse, namespa
     theirs.table("chosen").create(location=f"{wide}/chosen").ok()
 
 
+@pytest.mark.parametrize("gone", ["warehouse", "reservation", "root", "sharer"])
+def test_a_hold_outlasts_all_around_it(database, client, lake, warehouse, namespace, bob, gone):
+    held = f"{warehouse.location}/root/t"
+    former = Warehouse.new(client, lake, extra_locations=[f"{warehouse.location}/root"])
+    table = former.new_namespace("n").table("t")
+    table.create(location=held, stage_create=gone == "reservation").ok()
+    if gone == "sharer":
+        table.namespace.table("inner").register(write_foreign_table(path_of(held) / "inner")).ok()
+    if gone != "reservation":
+        table.drop().ok(204)
+    if gone == "root":
+        former.put().ok()
+    elif gone != "sharer":
+        table.namespace.drop().ok(204)
+        former.delete().ok(204)
+        former.put().ok()
+    undrop(table).fails(404)
+
+    theirs = namespace.via(bob.grant("create", namespace))
+    theirs.table("chosen").create(location=f"{held}/chosen").fails(400, containing="overlaps")
+    namespace.table("administrators").create(location=f"{held}/other").ok()
+    Postgres.query(database, "UPDATE serac.tables SET expires_at = now() WHERE %s = ANY (locations)", held)
+    Postgres.query(database, "SELECT serac.tidy()")
+    theirs.table("chosen").create(location=f"{held}/chosen").ok()
+
+
+def test_a_table_comes_back_without_an_earlier_location_whose_root_has_gone(warehouse, namespace):
+    warehouse.put(extra_locations=[f"{warehouse.location}-extra"]).ok()
+    table = namespace.new_table("t", location=f"{warehouse.location}-extra/t")
+    pointer = table.commit(move(f"{warehouse.location}/t")).ok()["metadata-location"]
+    table.drop().ok(204)
+    warehouse.put().ok()
+    table.register(pointer).ok()
+    table.commit(move(f"{warehouse.location}-extra/t")).fails(400, containing="roots")
+
+
 def test_a_dropped_tables_credentials_end_before_its_hold(database, client, table):
     [(table_id,)] = Postgres.query(database, "SELECT id FROM serac.tables WHERE pointer = %s", table.pointer())
     table.drop().ok(204)

@@ -3,8 +3,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/text.h"
-
 #define NAME_NODE_DEFAULT_PORT 8020
 #define MAX_PORT 65535
 
@@ -176,6 +174,14 @@ bool location_contains(const char *outer, const char *inner)
 bool location_overlaps(const char *a, const char *b)
 {
     return location_contains(a, b) || location_contains(b, a);
+}
+
+bool locations_cover(struct strings outer, const char *inner)
+{
+    for (size_t i = 0; i < outer.count; i++)
+        if (location_contains(outer.items[i], inner))
+            return true;
+    return false;
 }
 
 const char *location_join(struct arena *arena, const char *directory, const char *name)

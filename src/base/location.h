@@ -8,6 +8,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "base/text.h"
 
 #define LOCATION_MAX_BYTES 2048
 
@@ -28,6 +29,7 @@ struct location_parts location_split(struct arena *arena, const char *canonical)
 /* Whether `inner` is `outer` or lies below it, on whole segments. */
 bool location_contains(const char *outer, const char *inner);
 bool location_overlaps(const char *a, const char *b);
+bool locations_cover(struct strings outer, const char *inner);
 
 /* `directory`, in any spelling, and `name`, with one slash between them. */
 const char *location_join(struct arena *arena, const char *directory, const char *name);

@@ -2,23 +2,13 @@
 
 #include <string.h>
 
-#include "base/digest.h"
 #include "base/location.h"
+#include "catalog/adoption.h"
 #include "catalog/find.h"
-
-#define LEFTOVER_MS ((int64_t)86400 * 1000)
 
 /* A view heeds only the first. */
 static const char *const path_properties[] = {"write.metadata.path", "write.data.path",
                                               "write.folder-storage.path", "write.object-storage.path"};
-
-static bool covers(struct strings locations, const char *inner)
-{
-    for (size_t i = 0; i < locations.count; i++)
-        if (location_contains(locations.items[i], inner))
-            return true;
-    return false;
-}
 
 static const char *first_overlap(struct strings these, struct strings those)
 {
@@ -34,7 +24,7 @@ static void add_location(struct arena *arena, struct strings *locations, const c
 {
     struct strings result = {0};
 
-    if (covers(*locations, added))
+    if (locations_cover(*locations, added))
         return;
     for (size_t i = 0; i < locations->count; i++)
         if (!location_contains(added, locations->items[i]))
@@ -48,7 +38,7 @@ static struct strings not_covered(struct arena *arena, struct strings wanted, st
     struct strings rest = {0};
 
     for (size_t i = 0; i < wanted.count; i++)
-        if (!covers(owned, wanted.items[i]))
+        if (!locations_cover(owned, wanted.items[i]))
             strings_add(arena, &rest, wanted.items[i]);
     return rest;
 }
@@ -70,7 +60,7 @@ static bool want(struct call *call, const struct proposal *proposal, const char 
     if (!location)
         return false;
     add_location(call->arena, wanted, location);
-    if (covers(proposal->before.locations, location))
+    if (locations_cover(proposal->before.locations, location))
         return true;
     if (strlen(location) > TABLE_LOCATION_MAX_BYTES)
         return fail(err, ERR_BAD_REQUEST, "Invalid location: it is longer than %d bytes",
@@ -108,31 +98,13 @@ static bool has_same_name(const struct place *one, const struct place *other)
            text_equal(one->name.table, other->name.table);
 }
 
-static bool is_own_reservation(const struct call *call, const struct place *holder)
-{
-    return holder->table.state == TABLE_STAGED && text_equal(holder->table.owner, call->caller.id);
-}
-
-static bool can_manage(const struct call *call, const struct place *holder)
-{
-    return catalog_allows(call, holder, ON_TABLE, PRIVILEGE_MANAGE);
-}
-
-/* Whether the caller could reach the holder's files anyway, and is giving the holder up. */
-static bool hands_over(const struct call *call, const struct proposal *proposal, const struct place *holder)
-{
-    return text_equal(holder->warehouse_id, proposal->write.place.warehouse_id) &&
-           ((is_own_reservation(call, holder) && !holder->table.expired) ||
-            (holder->table.state == TABLE_DROPPED && holder->table.pointer && can_manage(call, holder)));
-}
-
 /* A staged table keeps its id when it is committed, so that its credentials can still be refreshed. */
 static void continue_reservation(const struct call *call, struct proposal *proposal,
                                  const struct place *holder)
 {
     struct place *place = &proposal->write.place;
 
-    if (place->table.version || !proposal->finishes_staging || !is_own_reservation(call, holder) ||
+    if (place->table.version || !proposal->finishes_staging || !holder_is_own_reservation(call, holder) ||
         place->table.kind != holder->table.kind || !has_same_name(holder, place))
         return;
     place->table.id = holder->table.id;
@@ -156,88 +128,17 @@ static bool settle_with(struct call *call, struct proposal *proposal, const stru
     /* The caller did not choose a default location, so it displaces nothing. */
     if (text_equal(contested, proposal->fresh_location))
         return fail_overlap(contested, err);
-    if (is_own_reservation(call, holder) || (state == TABLE_STAGED && holder->table.expired) ||
-        (state == TABLE_DROPPED && can_manage(call, holder))) {
+    if (holder_is_own_reservation(call, holder) || (state == TABLE_STAGED && holder->table.expired) ||
+        (state == TABLE_DROPPED && holder_is_managed(call, holder))) {
         write->claim.yielding.items[write->claim.yielding.count++] = *holder;
         return true;
     }
-    if (!proposal->registers || state != TABLE_LIVE || !can_manage(call, holder) ||
+    if (!proposal->registers || state != TABLE_LIVE || !holder_is_managed(call, holder) ||
         !catalog_allows(call, &write->place, ON_WAREHOUSE, PRIVILEGE_MANAGE))
         return fail_overlap(contested, err);
     strings_add(call->arena, &write->claim.sharing_ids, holder->table.id);
     write->place.table.shared = true;
     return true;
-}
-
-static bool require_adopter(struct call *call, const struct proposal *proposal, const char *location,
-                            struct error *err)
-{
-    return catalog_require(call, &proposal->write.place, ON_WAREHOUSE, PRIVILEGE_MANAGE, err) ||
-           fail_within(err, "Cannot adopt the files at %s", location);
-}
-
-/*
- * Copies of one request mark their files alike. Once one has landed, its table holds the location for a day
- * at least, or is among those that yield, and so changes the mark.
- */
-static const char *mark_of(const struct call *call, const struct proposal *proposal)
-{
-    const struct place *place = &proposal->write.place;
-    const struct places *yielding = &proposal->write.claim.yielding;
-    const char *claimant = text_join(
-        call->arena, STRINGS(call->caller.id, place->namespace_id, proposal->before.id ?: place->name.table),
-        "\n");
-    struct digest mark = digest_sha256(bytes_of(claimant));
-
-    for (size_t i = 0; i < yielding->count; i++) {
-        struct digest yielder = digest_sha256(bytes_of(yielding->items[i].table.id));
-
-        for (size_t j = 0; j < sizeof mark.bytes; j++)
-            mark.bytes[j] ^= yielder.bytes[j];
-    }
-    return arena_printf(call->arena, "%.12s", digest_to_hex(mark).text);
-}
-
-static bool is_leftover(const struct proposal *proposal, const char *file, struct storage_facts facts)
-{
-    return metadata_file_is_named(file) && strstr(strrchr(file, '/'), proposal->file_mark) &&
-           facts.modified_ms > clock_now_ms() - LEFTOVER_MS;
-}
-
-/* Folder markers are no files, and a table's own are no stranger's. When in doubt there are some. */
-static bool holds_strangers(const struct storage_page *page, const struct proposal *proposal)
-{
-    for (size_t i = 0; i < page->files.count; i++) {
-        const char *file = page->files.items[i];
-
-        if (!text_ends_with(file, "/") && !covers(proposal->write.place.table.locations, file) &&
-            !is_leftover(proposal, file, page->facts[i]))
-            return true;
-    }
-    return page->cursor;
-}
-
-static bool check_existing_files(struct call *call, struct proposal *proposal, const char *location,
-                                 struct error *err)
-{
-    const struct places *yielding = &proposal->write.claim.yielding;
-    struct table_row *row = &proposal->write.place.table;
-    struct storage_page page = {0};
-
-    if (text_equal(location, proposal->fresh_location))
-        return true;
-    if (!storage_list(proposal->warehouse->storage, call->arena, location, NULL, STORAGE_PAGE_FILES, &page,
-                      call->deadline, err))
-        return false;
-    proposal->file_mark = mark_of(call, proposal);
-    if (!holds_strangers(&page, proposal))
-        return true;
-    row->adopted = true;
-    for (size_t i = 0; i < yielding->count; i++)
-        if (hands_over(call, proposal, &yielding->items[i]) &&
-            covers(yielding->items[i].table.locations, location))
-            return true;
-    return require_adopter(call, proposal, location, err);
 }
 
 static bool yields(const struct claim *claim, const struct place *holder)
@@ -305,7 +206,7 @@ static bool claim_locations(struct call *call, struct proposal *proposal, struct
         !inherit_locations(call, proposal, err))
         return false;
     for (size_t i = 0; i < claim->locations.count; i++)
-        if (!check_existing_files(call, proposal, claim->locations.items[i], err))
+        if (!adoption_check(call, proposal, claim->locations.items[i], err))
             return false;
     return true;
 }
@@ -369,7 +270,7 @@ bool gate_allow_reading(struct call *call, const struct proposal *proposal, cons
     struct places holders;
     bool is_callers = false;
 
-    if (covers(proposal->before.locations, file))
+    if (locations_cover(proposal->before.locations, file))
         return true;
     if (!check_roots(call->arena, proposal->warehouse, file, err) ||
         !storage_check_location(proposal->warehouse->storage, file, err) ||
@@ -378,19 +279,19 @@ bool gate_allow_reading(struct call *call, const struct proposal *proposal, cons
     for (size_t i = 0; i < holders.count; i++) {
         const struct place *holder = &holders.items[i];
 
-        if (!can_manage(call, holder))
-            return require_adopter(call, proposal, file, err) && fail_overlap(file, err);
-        is_callers =
-            is_callers || (hands_over(call, proposal, holder) && covers(holder->table.locations, file));
+        if (!holder_is_managed(call, holder))
+            return adoption_require(call, proposal, file, err) && fail_overlap(file, err);
+        is_callers = is_callers || (holder_hands_over(call, proposal, holder) &&
+                                    locations_cover(holder->table.locations, file));
     }
-    return is_callers || require_adopter(call, proposal, file, err);
+    return is_callers || adoption_require(call, proposal, file, err);
 }
 
 bool gate_check_file(struct call *call, const struct proposal *proposal, const char *file, struct error *err)
 {
     struct places holders;
 
-    return covers(proposal->write.place.table.locations, file) ||
+    return locations_cover(proposal->write.place.table.locations, file) ||
            (place_find_holders(call_db(call), STRINGS(file), &holders, err) &&
-            (holders.count ? fail_overlap(file, err) : require_adopter(call, proposal, file, err)));
+            (holders.count ? fail_overlap(file, err) : adoption_require(call, proposal, file, err)));
 }

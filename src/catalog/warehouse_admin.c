@@ -79,9 +79,8 @@ static bool check_outside_tables(struct call *call, struct strings roots, struct
         if (!place_find_holders(call_db(call), STRINGS(roots.items[i]), &holders, err))
             return false;
         for (const struct place *holder = holders.items; holder < holders.items + holders.count; holder++)
-            for (size_t j = 0; holder->table.state == TABLE_LIVE && j < holder->table.locations.count; j++)
-                if (location_contains(holder->table.locations.items[j], roots.items[i]))
-                    return fail(err, ERR_CONFLICT, "%s lies in the location of a table", roots.items[i]);
+            if (holder->table.state == TABLE_LIVE && locations_cover(holder->table.locations, roots.items[i]))
+                return fail(err, ERR_CONFLICT, "%s lies in the location of a table", roots.items[i]);
     }
     return true;
 }

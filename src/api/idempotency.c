@@ -57,9 +57,8 @@ bool replay_version(struct request *req, const json_t *remembered, struct error 
 
 static bool is_final(enum error_kind kind)
 {
-    unsigned status = error_status(kind);
-
-    return kind == ERR_NONE || kind == ERR_KEY_USED || (status < 500 && status != 401 && status != 429);
+    return kind == ERR_NONE || kind == ERR_KEY_USED ||
+           (error_is_refusal(kind) && kind != ERR_UNAUTHENTICATED);
 }
 
 /* The first copy of the request may have landed, so no failure here can be a refusal. */

@@ -102,6 +102,11 @@ const char *error_type(enum error_kind kind)
     return kinds[kind].type;
 }
 
+bool error_is_refusal(enum error_kind kind)
+{
+    return kinds[kind].status < 500 && kinds[kind].status != 429;
+}
+
 enum error_kind error_kind_of_type(const char *type)
 {
     for (size_t kind = ERR_NONE + 1; kind < COUNT_OF(kinds); kind++)

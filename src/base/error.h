@@ -32,7 +32,7 @@ enum error_kind {
     ERR_TOO_LARGE,
     ERR_UNPROCESSABLE,
     ERR_OVERLOADED, /* no capacity or no time left, and nothing was changed */
-    ERR_INTERNAL,   /* those before it are the 4xx */
+    ERR_INTERNAL,
     ERR_STATE_UNKNOWN,
     ERR_UNAVAILABLE, /* the database or a store is down or refuses Serac */
     ERR_STALE,       /* a change was built on a row that has moved since: read it again */
@@ -69,6 +69,9 @@ static inline bool error_false(void)
 
 unsigned error_status(enum error_kind kind);
 const char *error_type(enum error_kind kind);
+
+/* A 4xx that is the request's own fault, so that sending it again would not help. */
+bool error_is_refusal(enum error_kind kind);
 
 /* The kind whose type is `type`, or ERR_INTERNAL. */
 enum error_kind error_kind_of_type(const char *type);

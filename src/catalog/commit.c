@@ -158,11 +158,11 @@ static bool was_sent_before(struct call *call, const struct named_commit *commit
 static bool read_bases(struct call *call, const struct named_commit *commits, struct proposal *proposals,
                        size_t count, struct error *err)
 {
-    for (size_t i = 0; i < count && err->kind < ERR_OVERLOADED; i++) {
+    for (size_t i = 0; i < count && (!err->kind || error_is_refusal(err->kind)); i++) {
         struct error failure = {0};
 
         if (!read_base(call, &commits[i], &proposals[i], &failure) &&
-            (!err->kind || failure.kind >= ERR_OVERLOADED))
+            (!err->kind || !error_is_refusal(failure.kind)))
             *err = failure;
     }
     return !err->kind;
@@ -210,7 +210,8 @@ static bool commit_all(struct call *call, const struct named_commit *commits, st
         propose_unless_resent(call, commits, proposals, count, err) &&
         proposals_apply(call, proposals, count, change_id_of(call->arena, commits, proposals, count), err))
         return true;
-    if (err->kind >= ERR_INTERNAL || !repeat_snapshots(commits, proposals, count))
+    if (!(error_is_refusal(err->kind) || err->kind == ERR_OVERLOADED) ||
+        !repeat_snapshots(commits, proposals, count))
         return false;
     err->kind = ERR_STATE_UNKNOWN;
     return fail_within(err, "Its snapshot is in the table already, but the rest of this commit was refused");

@@ -80,7 +80,7 @@ static bool wait_for_turns(const struct plan *plan, struct arena *turns, struct 
     return queues_enter(plan->call->catalog->commit_queues, turns, queues, plan->call->deadline, err);
 }
 
-/* Its table's id is NULL if the row has gone. */
+/* Its table's id is NULL if the row has gone, or only holds locations and is no drop any more. */
 static bool find_now(const struct plan *plan, const struct resident *resident, struct place *place,
                      struct error *err)
 {
@@ -96,7 +96,8 @@ static bool find_now(const struct plan *plan, const struct resident *resident, s
         return false;
     if (found.count)
         *place = found.items[0];
-    return place->table.version == resident->version || fail(err, ERR_STALE, "A table has just changed");
+    return place->table.version == resident->version || (!place->table.id && !resident->pointer) ||
+           fail(err, ERR_STALE, "A table has just changed");
 }
 
 static bool plan_move(const struct plan *plan, struct step *step, struct error *err)

@@ -10,6 +10,7 @@ from support.access import Principal, read_events
 from support.catalog import Warehouse
 from support.concurrency import at_once
 from support.crowd import add_crowd
+from support.files import write_foreign_table
 from support.undo import FileWriter, instant, restore, undrop
 
 SPOIL = bodies.set_properties({"spoilt": "yes"})
@@ -157,6 +158,26 @@ def test_a_transaction_is_never_split(server, warehouse, namespace, replica):
     for time in [instant(server), *times]:
         restore(namespace, time=time).ok()
         assert tables[0].metadata()["properties"] == tables[1].metadata()["properties"]
+
+
+@pytest.mark.parametrize("cause", ["it was shared", "its root has gone", "a part has yielded"])
+def test_a_table_that_only_holds_its_location_is_impossible(server, warehouse, namespace, cause):
+    warehouse.put(extra_locations=[extra := f"{warehouse.location}-extra"]).ok()
+    kept, lost = namespace.new_table("kept"), namespace.new_table("lost", location=f"{extra}/lost")
+    other = warehouse.new_namespace("other")
+    if cause == "it was shared":
+        other.table("inner").register(write_foreign_table(lost.directory() / "inner")).ok()
+    time = instant(server)
+    kept.commit(SPOIL).ok()
+    lost.drop().ok(204)
+    if cause == "its root has gone":
+        warehouse.put().ok()
+    elif cause == "a part has yielded":
+        other.new_table("heir", location=f"{extra}/lost/part")
+
+    report = restore(namespace, time=time, skip_impossible=True).ok()
+    assert reasons(report) == {"lost": "It was dropped, and is no longer kept"}
+    assert not is_spoilt(kept)
 
 
 def test_too_many_tables_or_too_few_events_are_refused(postgres, tmp_path):

@@ -186,6 +186,14 @@ static void keep_former_heads(struct choice *choice, const struct metadata *tabl
         if (node && !node->is_kept)
             node->is_kept = is_recent(choice, left_ms, max_age_ms);
     }
+    /* Removing a snapshot cuts the log there. An earlier one may have been main's until the rest begins. */
+    for (size_t i = 0; log->count && i < table->lists[LIST_SNAPSHOTS].count; i++) {
+        struct node *node = &choice->nodes[i];
+        int64_t begins_ms = log->at[0]->timestamp_ms;
+
+        if (!node->is_referenced && !node->is_kept && node->snapshot->timestamp_ms < begins_ms)
+            node->is_kept = is_recent(choice, begins_ms, max_age_ms);
+    }
 }
 
 struct expired retention_apply(struct retention *retention, struct arena *arena, const struct metadata *table,

@@ -193,6 +193,18 @@ def test_a_mistake_on_a_quiet_table_can_be_undone_for_as_long_as_snapshots_are_k
     assert bodies.head_of(table.metadata()) == good
 
 
+def test_a_snapshot_that_an_engine_removes_costs_no_earlier_one_its_time(database, table):
+    history = History(table)
+    good = history.add(file := history.new_file(), days=6)
+    bad, worse = history.overwrite(days=0), history.overwrite(days=0)
+    table.commit(bodies.update("remove-snapshots", snapshot_ids=[bad])).ok()
+    assert [entry["snapshot-id"] for entry in table.metadata()["snapshot-log"]] == [worse]
+    table.put_policy(EAGER).ok()
+    due = next_review(database, table, EXPIRE) - datetime.now(UTC)
+    assert timedelta(days=4.9) < due <= timedelta(days=5, seconds=1)
+    assert table.snapshot_ids() == [good, worse] and file.exists()
+
+
 def test_a_branch_keeps_the_head_that_it_had_until_lately(table):
     history = with_an_old_snapshot(table)
     kept = [history.overwrite(days=days, branch="side") for days in (7, 6, 1)][1:]

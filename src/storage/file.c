@@ -9,6 +9,7 @@
 #include "base/json.h"
 #include "base/location.h"
 #include "storage/driver.h"
+#include "storage/file_root.h"
 #include "storage/file_tree.h"
 
 struct file_storage {
@@ -180,7 +181,10 @@ static bool file_configure(struct storage *storage, struct strings roots, const 
 
 static bool file_check_location(const struct storage *storage, const char *directory, struct error *err)
 {
-    return find_root(storage, directory, REACH_TREE, err) && check_names(directory, err);
+    const char *root = find_root(storage, directory, REACH_TREE, err);
+
+    return root && check_names(directory, err) &&
+           file_root_check(((const struct file_storage *)storage)->policy.file_roots, root, err);
 }
 
 static bool read_all(int file, size_t size, struct buffer *out, struct error *err)

@@ -141,6 +141,21 @@ def test_every_root_lies_in_file_roots(unborn, lake, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+def test_a_directory_has_one_name_among_the_file_roots(postgres, tmp_path):
+    for directory in ("a/deep", "b/deep", "c/deep", "d/deep"):
+        (tmp_path / directory).mkdir(parents=True)
+    for link, target in {"same": "a", "inner": "a/deep", "outer": "b", "alone": "c", "a/mount": "d"}.items():
+        (tmp_path / link).symlink_to(tmp_path / target)
+    refused, allowed = ["same", "inner", "outer"], ["a", "b/deep", "alone", "alone/deep", "a/mount"]
+    roots = ",".join(str(tmp_path / root) for root in refused + allowed)
+    with Serac.serve(postgres.create_database(), file_roots=roots) as server:
+        for root in refused:
+            table = Warehouse.new(server.client, tmp_path / root).new_namespace("n").table("t")
+            table.create().fails(400, containing="also in")
+        for root in allowed:
+            Warehouse.new(server.client, tmp_path / root).new_namespace("n").new_table("t")
+
+
 def test_files_are_opt_in(postgres, tmp_path):
     with Serac.serve(postgres.create_database()) as server:
         Warehouse(server.client, "w", tmp_path).put().fails(400, containing="file_roots")

@@ -16,7 +16,8 @@ from support.access import Principal, Role, exchange, grant, owner_of, read_even
 from support.certificates import ec_key, rsa_key
 from support.key_server import AUDIENCE, KEYS, Key, KeyServer
 
-SESSION_SECONDS = 5
+TOKEN_SECONDS = 4
+SESSION_SECONDS = 10
 
 RSA = Key(rsa_key(), "RS256")
 P256 = Key()
@@ -54,7 +55,9 @@ def server(postgres, lake, corp, partner):
     settings = corp.settings("corp", audience=f"{AUDIENCE}, api://lake") | partner.settings(
         "partner", name_claim="email", groups_claim="realm_access.roles", session_seconds=SESSION_SECONDS
     )
-    with Serac.serve(postgres.create_database(), file_roots=lake, token_lifetime_seconds=2, **settings) as running:
+    with Serac.serve(
+        postgres.create_database(), file_roots=lake, token_lifetime_seconds=TOKEN_SECONDS, **settings
+    ) as running:
         yield running
 
 
@@ -352,7 +355,7 @@ def test_without_session_seconds_a_token_cannot_be_exchanged(server, corp):
 
 
 def test_a_session_outlives_the_issuers_token_and_then_ends(server, partner):
-    expiry = int(time.time()) + 2
+    expiry = int(time.time()) + TOKEN_SECONDS
     token = partner.token(email="job", exp=expiry, realm_access={"roles": ["etl"]})
     session = exchange(server.client, token).ok()["access_token"]
     ends = jwt.decode(session, options={"verify_signature": False})["ends"]

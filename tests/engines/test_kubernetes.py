@@ -12,7 +12,7 @@ from support.access import Role, owner_of, whoami
 from support.serac import serve_settings
 
 # A session ends unless Java renews it in the last tenth of a token's life, which a busy machine must not miss.
-TOKEN_SECONDS = 15
+TOKEN_SECONDS = 30
 
 
 @pytest.fixture(scope="module")

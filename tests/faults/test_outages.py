@@ -126,7 +126,8 @@ def test_a_silent_database_meets_the_deadline(server, proxy, namespace):
         assert table.load().status in (429, 503)
         assert table.commit(MARK).status in (429, 500)
         assert answers(server.health_url, "/healthz")
-    assert "marked" not in table.metadata()["properties"]
+    loaded = wait_until(lambda: table.load().json.get("metadata"), "the database to answer again")
+    assert "marked" not in loaded["properties"]
 
 
 @pytest.mark.parametrize("settings", [{"max_requests": 1}])

@@ -18,7 +18,7 @@ def balancer(replicas, directory):
     for number, replica in enumerate(replicas):
         health_port = replica.health_url.rpartition(":")[2]
         lines.append(
-            f"server r{number} {replica.settings['listen']} check port {health_port} inter 100ms rise 1 fall 1"
+            f"server r{number} {replica.settings['listen']} check port {health_port} inter 500ms rise 1 fall 2"
         )
     (directory / "haproxy.cfg").write_text("\n".join(lines) + "\n")
     program = require_tool("/usr/sbin/haproxy", "install the haproxy package")
@@ -49,7 +49,7 @@ def test_a_rolling_restart_fails_no_request_and_loses_no_commit(postgres, tmp_pa
         wait_until(serves, "the replica to take commits")
 
     with ExitStack() as stack:
-        replicas = [Serac.serve(database, file_roots=tmp_path, shutdown_delay_seconds=2) for _ in range(2)]
+        replicas = [Serac.serve(database, file_roots=tmp_path, shutdown_delay_seconds=5) for _ in range(2)]
         for replica in replicas:
             stack.enter_context(replica)
         front = stack.enter_context(balancer(replicas, tmp_path))

@@ -40,6 +40,10 @@ bool client_endpoint_parse(struct arena *arena, const char *text, struct client_
         return fail(err, ERR_BAD_REQUEST, "the URL is not valid (%s)", curl_url_strerror(code));
 
     const char *host = text_lower(arena, memory_require(url_part(arena, url, CURLUPART_HOST)));
+    /* curl has decoded the host's percent-escapes, which may stand for any bytes. */
+    if (!text_is_utf8(host))
+        return fail(err, ERR_BAD_REQUEST, "the URL's host is not valid UTF-8");
+
     char *path = memory_require(url_part(arena, url, CURLUPART_PATH));
     const char *port = url_part(arena, url, CURLUPART_PORT);
     for (size_t length = strlen(path); length > 0 && path[length - 1] == '/'; length--)

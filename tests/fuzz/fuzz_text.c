@@ -112,6 +112,7 @@ static bool check_endpoint(struct arena *arena, const char *text)
 
     if (!fuzz_parsed(client_endpoint_parse(arena, text, &endpoint, &err), &err))
         return false;
+    REQUIRE(!text_is_utf8(text) || text_is_utf8(endpoint.url), "the endpoint %s is no longer UTF-8", text);
     REQUIRE(client_endpoint_parse(arena, endpoint.url, &again, &err) && text_equal(again.url, endpoint.url),
             "the endpoint %s is no fixed point: %s", endpoint.url, err.message);
     REQUIRE(peer_request_read(arena, arena_printf(arena, "%s/x", endpoint.url), &as_sent) &&

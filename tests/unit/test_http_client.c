@@ -121,7 +121,7 @@ START_TEST(endpoints_are_made_canonical_or_refused)
     static const char *const bad[][2] = {
         {"store:9000", "http://"},   {"file:///x", "http://"},    {"http://a:b@store", "password"},
         {"http://store?a", "query"}, {"http://a b", "not valid"}, {"http://store:99999", "not valid"},
-        {"http://", "not valid"},
+        {"http://", "not valid"},    {"http://a%FF:2", "UTF-8"},
     };
     struct client_endpoint endpoint;
 

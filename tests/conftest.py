@@ -8,7 +8,7 @@ import pytest
 
 pytest.register_assert_rewrite("support")
 
-from support import Minio, Postgres, Serac  # noqa: E402
+from support import Minio, Postgres, Serac, contract  # noqa: E402
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
@@ -25,6 +25,11 @@ def pytest_collection_modifyitems(config, items):
         cases = list(group)
         kept += cases[:: math.ceil(len(cases) / most)]
     items[:] = kept
+
+
+def pytest_terminal_summary(terminalreporter):
+    if not contract.PROTOCOL_FILE.exists():
+        terminalreporter.write_line("No reply was checked against the protocol: no copy in SERAC_SPEC", yellow=True)
 
 
 @pytest.fixture(scope="session")

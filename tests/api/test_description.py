@@ -6,6 +6,8 @@ import pytest
 
 from support import Serac, bodies, contract
 
+needs_protocol = pytest.mark.skipif(not contract.PROTOCOL_FILE.exists(), reason="no copy of the protocol in SERAC_SPEC")
+
 
 def shapes(routes):
     """Parameter names are each side's own business."""
@@ -35,7 +37,7 @@ def test_config_advertises_the_described_routes(client, warehouse):
     assert len(described) == 35
 
 
-@pytest.mark.skipif(not contract.PROTOCOL_FILE.exists(), reason="no copy of the protocol in SERAC_SPEC")
+@needs_protocol
 def test_the_whole_protocol_is_served_and_advertised(route_table, client, warehouse):
     protocol = set(contract.protocol().operations())
     assert len(protocol) == 35
@@ -61,3 +63,19 @@ def test_the_checker_rejects_a_reply_that_breaks_the_description(table):
     reply.status = 201
     with pytest.raises(AssertionError, match="does not list the status"):
         contract.check(reply)
+
+
+@needs_protocol
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_only_a_first_version_snapshot_may_lack_a_summary_or_a_manifest_list(version):
+    validator = contract.protocol().validator("#/components/schemas/TableMetadata")
+
+    def accepts(fields):
+        snapshot = {"snapshot-id": 1, "timestamp-ms": 1} | fields
+        return validator.is_valid({"format-version": version, "table-uuid": "u", "snapshots": [snapshot]})
+
+    summary, listed = {"summary": {"operation": "append"}}, {"manifest-list": "file:///lake/t/list.avro"}
+    assert accepts(summary | listed)
+    assert accepts(listed) == accepts(summary | {"manifests": []}) == (version == 1)
+    assert not accepts(summary)
+    assert not accepts(listed | {"summary": {}})

@@ -1,11 +1,10 @@
 """Manifests as writers leave them, and damaged or hostile ones."""
 
 import zlib
-from unittest.mock import patch
 
 import pytest
 
-from support import avro, bodies, contract
+from support import avro, bodies
 from support.files import path_of, write_foreign_table
 from support.manifests import EXISTING, LIST_SCHEMA, Writer, data_file, entry, entry_schema, position_deletes
 from support.scans import partitioned, planned
@@ -102,9 +101,7 @@ def test_a_first_version_snapshot_may_name_its_manifests(warehouse, namespace):
     snapshot = {"snapshot-id": 1, "timestamp-ms": 1, "manifests": [f"file:{manifest}"]}
     pointer = write_foreign_table(directory, format_version=1, snapshots=[snapshot], current_snapshot_id=1)
     manifest.write_bytes(avro.container(SCHEMA, [entry(data_file("a"), EXISTING)], **{"partition-spec-id": "0"}))
-    # The reply is that file, and the protocol knows no such snapshot.
-    with patch.object(contract, "check"):
-        namespace.table("old").register(pointer).ok()
+    namespace.table("old").register(pointer).ok()
     assert planned(namespace.table("old")) == ["a"]
 
 

@@ -16,7 +16,6 @@ class Server:
 
     def begin(self, kind):
         self._names += 1
-        self._is_served = True
         self._relation = getattr(self._namespace, kind)(f"r{self._names}")
         self._location = location_of(self._namespace.warehouse.directory / self._relation.name)
         return self._location
@@ -26,13 +25,6 @@ class Server:
 
     def perform(self, step):
         expected = self._driver.perform(step)
-        if step.verb == "register" and '"manifests"' in step.text:
-            # The protocol cannot describe such a snapshot, and the client checks each reply against the protocol.
-            self._is_served = False
-        if not self._is_served:
-            self._file += "+"
-            return expected
-
         reply = self._send(step)
         if step.verb == "stage" and reply.status == 404:
             # Without its requirement it is a commit to a table that does not exist.

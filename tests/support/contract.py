@@ -94,6 +94,20 @@ def _as_json_schema(node):
     return node
 
 
+def _with_first_version_snapshots(document):
+    """The table format lets a snapshot of version 1 omit its summary and name its manifests. The protocol does not."""
+    schemas = document["components"]["schemas"]
+    first_version = schemas["Snapshot"] | {
+        "required": ["snapshot-id", "timestamp-ms"],
+        "anyOf": [{"required": ["manifest-list"]}, {"required": ["manifests"]}],
+    }
+    metadata = schemas["TableMetadata"]
+    metadata["if"] = {"properties": {"format-version": {"const": 1}}}
+    metadata["then"] = {"properties": {"snapshots": {"type": "array", "items": first_version}}}
+    metadata["else"] = {"properties": {"snapshots": metadata["properties"].pop("snapshots")}}
+    return document
+
+
 @cache
 def ours(name):
     parts = [path for path in (ROOT / "openapi").glob("*.yaml") if path.stem != name]
@@ -104,7 +118,11 @@ def ours(name):
 def protocol():
     if not PROTOCOL_FILE.exists():
         return None
-    return Description(PROTOCOL_FILE, "#/components/schemas/IcebergErrorResponse", adapt=_as_json_schema)
+    return Description(
+        PROTOCOL_FILE,
+        "#/components/schemas/IcebergErrorResponse",
+        adapt=lambda document: _with_first_version_snapshots(_as_json_schema(document)),
+    )
 
 
 def _check_ours(reply, path):

@@ -33,13 +33,13 @@ def serve_settings(database_url, /, **settings):
     return defaults | settings
 
 
-def _spawn(arguments, settings, environment=None):
+def _spawn(arguments, settings, environment=None, binary=None):
     for name in ("admin_token", "secret_key"):
         never_log(settings.get(name))
     env = {f"SERAC_{name.upper()}": str(value) for name, value in settings.items() if value is not None}
     # Were a setting lost, libpq would otherwise try this machine's own PostgreSQL.
     env["PGHOST"] = "/nonexistent"
-    return Process([serac_binary(), *arguments], env=env | (environment or {}), orphan_signal="TERM")
+    return Process([binary or serac_binary(), *arguments], env=env | (environment or {}), orphan_signal="TERM")
 
 
 def _check_output(text):
@@ -57,7 +57,7 @@ class Serac:
 
     running = set()
 
-    def __init__(self, arguments, settings, *, url, health_url, token, environment=None):
+    def __init__(self, arguments, settings, *, url, health_url, token, environment=None, binary=None):
         self.url = url
         self.health_url = health_url
         self.token = token
@@ -65,9 +65,10 @@ class Serac:
         self.client = Client(url, token)
         self._arguments = arguments
         self._environment = environment
+        self._binary = binary
 
     @classmethod
-    def serve(cls, database_url, *, config=None, wait=True, environment=None, **settings):
+    def serve(cls, database_url, *, config=None, wait=True, environment=None, binary=None, **settings):
         settings = serve_settings(database_url, **settings)
         server = cls(
             ["serve", *(["--config", config] if config else [])],
@@ -76,6 +77,7 @@ class Serac:
             health_url=f"http://{settings['health_listen']}",
             token=settings["admin_token"],
             environment=environment,
+            binary=binary,
         )
         return server.start(wait=wait)
 
@@ -112,7 +114,7 @@ class Serac:
 
     def start(self, *, wait=True):
         """Also starts a stopped server again, on the same ports."""
-        self.process = _spawn(self._arguments, self.settings, self._environment)
+        self.process = _spawn(self._arguments, self.settings, self._environment, self._binary)
         self.pid = self.process.pid
         self._checked_bytes = 0
         if wait:

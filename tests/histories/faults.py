@@ -15,7 +15,8 @@ from histories.cluster import REQUEST_TIMEOUT_SECONDS
 from support import wait_until
 from support.proxy import CHANGE
 
-RUNNING_JOBS = "SELECT id::text, attempts FROM serac.jobs WHERE state = 'running' AND type <> 'purge'"
+IS_RUNNING = "state = 'running' AND type <> 'purge'"
+RUNNING_JOBS = f"SELECT id::text, attempts FROM serac.jobs WHERE {IS_RUNNING}"
 
 
 def lapse(dice):
@@ -60,9 +61,9 @@ def kill_during_a_job(cluster, dice):
 
 def end_leases(cluster, dice):
     """Another replica then takes a job that the first is still running."""
-    statement = (
-        f"UPDATE serac.jobs SET due_at = now() WHERE id IN (SELECT id::uuid FROM ({RUNNING_JOBS}) j) RETURNING id"
-    )
+    # The lock leaves out a job that ends meanwhile.
+    running = f"SELECT id FROM serac.jobs WHERE {IS_RUNNING} FOR UPDATE SKIP LOCKED"
+    statement = f"UPDATE serac.jobs SET due_at = now() WHERE id IN ({running}) RETURNING id"
     await_strike(cluster, lambda: cluster.query(statement), interval=0.05)
 
 

@@ -141,10 +141,10 @@ class Cluster:
             host.skew_clock(0)
 
     def query(self, statement):
-        """Past the proxy and its faults. None while the primary is down."""
-        name = urlsplit(self.database_url).path[1:]
+        """Past the proxy and its faults. None while the primary is down, or is yet to be promoted."""
+        url = self.services.postgres.primary.url_of(urlsplit(self.database_url).path[1:])
         with suppress(psycopg.OperationalError):
-            return Postgres.query(self.services.postgres.primary.url_of(name), statement)
+            return Postgres.query(f"{url}&target_session_attrs=read-write", statement)
 
     def hasten_jobs(self):
         """Ends the pauses after failures, and the leases that nobody is renewing."""

@@ -66,16 +66,15 @@ def test_the_checker_rejects_a_reply_that_breaks_the_description(table):
 
 
 @needs_protocol
-@pytest.mark.parametrize("version", [1, 2, 3])
-def test_only_a_first_version_snapshot_may_lack_a_summary_or_a_manifest_list(version):
-    validator = contract.protocol().validator("#/components/schemas/TableMetadata")
+@pytest.mark.parametrize("sequence", [{}, {"sequence-number": 0}, {"sequence-number": 1}])
+def test_only_a_first_version_snapshot_may_lack_a_summary_or_a_manifest_list(sequence):
+    validator = contract.protocol().validator("#/components/schemas/Snapshot")
 
     def accepts(fields):
-        snapshot = {"snapshot-id": 1, "timestamp-ms": 1} | fields
-        return validator.is_valid({"format-version": version, "table-uuid": "u", "snapshots": [snapshot]})
+        return validator.is_valid({"snapshot-id": 1, "timestamp-ms": 1} | sequence | fields)
 
     summary, listed = {"summary": {"operation": "append"}}, {"manifest-list": "file:///lake/t/list.avro"}
     assert accepts(summary | listed)
-    assert accepts(listed) == accepts(summary | {"manifests": []}) == (version == 1)
+    assert accepts(listed) == accepts(summary | {"manifests": []}) == (not sequence.get("sequence-number"))
     assert not accepts(summary)
     assert not accepts(listed | {"summary": {}})

@@ -95,16 +95,17 @@ def _as_json_schema(node):
 
 
 def _with_first_version_snapshots(document):
-    """The table format lets a snapshot of version 1 omit its summary and name its manifests. The protocol does not."""
+    """Those of version 1 may omit their summary and name their manifests, and stay when their table is upgraded."""
     schemas = document["components"]["schemas"]
     first_version = schemas["Snapshot"] | {
         "required": ["snapshot-id", "timestamp-ms"],
         "anyOf": [{"required": ["manifest-list"]}, {"required": ["manifests"]}],
     }
-    metadata = schemas["TableMetadata"]
-    metadata["if"] = {"properties": {"format-version": {"const": 1}}}
-    metadata["then"] = {"properties": {"snapshots": {"type": "array", "items": first_version}}}
-    metadata["else"] = {"properties": {"snapshots": metadata["properties"].pop("snapshots")}}
+    schemas["Snapshot"] = {
+        "if": {"properties": {"sequence-number": {"const": 0}}},
+        "then": first_version,
+        "else": schemas["Snapshot"],
+    }
     return document
 
 

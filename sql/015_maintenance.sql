@@ -99,6 +99,15 @@ BEGIN
         FOR UPDATE SKIP LOCKED));
 END $$;
 
+CREATE FUNCTION serac.count_overdue_jobs() RETURNS bigint LANGUAGE plpgsql STABLE
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
+DECLARE
+    late timestamptz := now() - interval '10 minutes';
+BEGIN
+    RETURN (SELECT count(*) FROM serac.jobs WHERE due_at < late AND type = 'purge')
+         + (SELECT count(*) FROM serac.jobs j WHERE NOT by_worker AND due_at < late AND type <> 'purge' AND serac.may_start(j));
+END $$;
+
 -- A table has one job running in the replicas, and one in the workers.
 CREATE FUNCTION serac.may_start(j serac.jobs) RETURNS boolean LANGUAGE plpgsql STABLE
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$

@@ -11,6 +11,15 @@ CREATE FUNCTION serac.job_message(j serac.jobs) RETURNS text LANGUAGE sql STABLE
                 ELSE concat_ws('. The last attempt ended with: ', 'Waiting for a worker', j.message) END;
 $$;
 
+CREATE FUNCTION serac.count_jobs_without_worker() RETURNS bigint LANGUAGE plpgsql STABLE
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off AS $$
+BEGIN
+    IF EXISTS (SELECT FROM serac.jobs WHERE by_worker AND due_at > now() AND type <> 'purge' AND state || '' = 'running') THEN
+        RETURN 0;
+    END IF;
+    RETURN (SELECT count(*) FROM serac.jobs WHERE by_worker AND due_at < now() - interval '10 minutes' AND type <> 'purge');
+END $$;
+
 -- `subjects` is null for a caller who may write everywhere. A table that shares its location could name the other
 -- table's manifests, so only they get its plan.
 CREATE FUNCTION serac.may_work_on(sought uuid, subjects text[]) RETURNS boolean LANGUAGE plpgsql STABLE

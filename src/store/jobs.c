@@ -147,11 +147,7 @@ bool store_finish_purge(struct change *change, const struct job_row *job, struct
 
 bool store_count_overdue_jobs(struct db db, int64_t *count, struct error *err)
 {
-    static struct statement count_them = {
-        .sql = "SELECT (SELECT count(*) FROM serac.jobs WHERE due_at < late AND type = 'purge')"
-               "     + (SELECT count(*) FROM serac.jobs j"
-               "        WHERE NOT by_worker AND due_at < late AND type <> 'purge' AND serac.may_start(j))"
-               " FROM (VALUES (now() - interval '10 minutes')) since (late)"};
+    static struct statement count_them = {.sql = "SELECT serac.count_overdue_jobs()"};
 
     return db_query_number(db, &count_them, NO_PARAMETERS, count, err);
 }

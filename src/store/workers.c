@@ -13,11 +13,7 @@ bool store_lease_to_worker(struct db db, const char *principal_id, const char *n
 
 bool store_count_jobs_without_worker(struct db db, int64_t *count, struct error *err)
 {
-    static struct statement count_them = {
-        .sql =
-            "SELECT count(*) FROM serac.jobs"
-            " WHERE by_worker AND due_at < now() - interval '10 minutes' AND type <> 'purge' AND NOT EXISTS ("
-            "     SELECT FROM serac.jobs WHERE by_worker AND due_at > now() AND type <> 'purge' AND state || '' = 'running')"};
+    static struct statement count_them = {.sql = "SELECT serac.count_jobs_without_worker()"};
 
     return db_query_number(db, &count_them, NO_PARAMETERS, count, err);
 }

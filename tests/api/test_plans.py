@@ -5,6 +5,7 @@ import re
 import uuid
 from dataclasses import dataclass
 
+import psycopg
 import pytest
 
 from support import Postgres, Serac, bodies, scaled, undo, wait_until
@@ -26,6 +27,12 @@ MOST_BLOCKS = 25
 ROW_BLOCKS = 10
 # PostgreSQL settles on a statement's plan after five runs.
 REHEARSALS = 6
+# What a replica does once a minute.
+CHORES = [
+    *("tidy()", "tidy_plans()", "publish_events()", "prune_events('90 days')"),
+    *("count_overdue_jobs()", "count_jobs_without_worker()"),
+    *("follow_health(0)", "release_health(id, 60, false) FROM serac.lease_health(600) id"),
+]
 EXPLAINING = {
     "shared_preload_libraries": "auto_explain",
     "auto_explain.log_format": "json",
@@ -44,6 +51,13 @@ def cluster():
 def server(cluster):
     with Serac.serve(cluster.create_database(), database_pool_size=1, job_poll_seconds=3600) as running:
         yield running
+
+
+@pytest.fixture
+def runner(server):
+    """One session for the chores, which keeps its plans as a replica's does."""
+    with psycopg.connect(server.settings["database_url"], autocommit=True) as connection:
+        yield connection
 
 
 @pytest.fixture
@@ -157,7 +171,7 @@ def audit(admin, callers):
     read_events(admin, pageSize=5).ok()
 
 
-def use_catalog(server, warehouse, bucket, callers):
+def use_catalog(server, runner, warehouse, bucket, callers):
     namespace = warehouse.new_namespace(fresh_name("sales"))
     namespace.change(updates={"team": "sales"}).ok()
     role = Role.new(server).grant("describe", namespace)
@@ -175,11 +189,8 @@ def use_catalog(server, warehouse, bucket, callers):
     namespace.table("renamed").purge().ok(204)
     assert warehouse.finished_job(warehouse.jobs(**PAGE)[0])["state"] == "succeeded"
     namespace.drop().ok(204)
-    # What the job runner does once a minute.
-    chores = "SELECT serac.tidy(), serac.tidy_plans(), serac.publish_events(), serac.prune_events('90 days')"
-    Postgres.query(server.settings["database_url"], chores)
-    for work in ("follow_health(0)", "release_health(id, 60, false) FROM serac.lease_health(600) id"):
-        Postgres.query(server.settings["database_url"], f"SELECT serac.{work}")
+    for chore in CHORES:
+        runner.execute(f"SELECT serac.{chore}")
 
 
 def plans_during(cluster, action):
@@ -219,19 +230,19 @@ def check_plans(plans):
     assert not waste, "\n".join(f"{scan} in {statement}" for statement, scan in waste.items())
 
 
-def test_no_statement_reads_more_in_a_large_catalog(cluster, server, warehouse, bucket):
+def test_no_statement_reads_more_in_a_large_catalog(cluster, server, runner, warehouse, bucket):
     """First with the plans that were made while it was empty, and then with fresh statistics."""
     database = server.settings["database_url"]
     callers = Callers(*(Principal.new(server) for _ in range(3)))
     for _ in range(REHEARSALS):
-        use_catalog(server, warehouse, bucket, callers)
+        use_catalog(server, runner, warehouse, bucket, callers)
     crowd = {"owner": callers.owner.name, "reader": callers.reader.name}
     add_crowd(database, warehouse.name, namespaces=NAMESPACES, tables=TABLES, **crowd)
     add_health(database)
     add_maintenance(database)
-    unanalysed = plans_during(cluster, lambda: use_catalog(server, warehouse, bucket, callers))
+    unanalysed = plans_during(cluster, lambda: use_catalog(server, runner, warehouse, bucket, callers))
     cluster.query(database, "ANALYZE")
-    analysed = plans_during(cluster, lambda: use_catalog(server, warehouse, bucket, callers))
+    analysed = plans_during(cluster, lambda: use_catalog(server, runner, warehouse, bucket, callers))
     check_plans(unanalysed + analysed + plans_during(cluster, lambda: audit(server.client, callers)))
 
     for caller in (callers.owner, callers.reader):

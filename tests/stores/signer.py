@@ -34,7 +34,12 @@ def send(method, signature, body="", extra=None):
         target = uri.path + (f"?{uri.query}" if uri.query else "")
         connection.request(method, target, body.encode() if isinstance(body, str) else body, headers)
         response = connection.getresponse()
-        return Reply(method, target, response.status, response.headers, response.read())
+        try:
+            content = response.read()
+        except http.client.IncompleteRead as cut:
+            # SeaweedFS may announce the content of a key that ends in a slash, and then send none.
+            content = cut.partial
+        return Reply(method, target, response.status, response.headers, content)
     finally:
         connection.close()
 

@@ -261,6 +261,7 @@ def test_no_signed_request_reaches_outside_the_table(server, s3_store):
     for reply in replies:
         # A copy's reply and a listing both show the ETag.
         assert SECRET not in reply.body and tag not in reply.body.decode(errors="replace"), reply
+        assert tag not in reply.headers.get("ETag", ""), reply
     keys = {file.removeprefix(f"s3://{lake.bucket}/") for file in lake.files()}
     assert {key for key in keys if not key.startswith("lake/t1/")} == outside
     for key in outside:

@@ -64,8 +64,8 @@ def test_a_wrong_token_or_a_secret_in_the_query_is_not_logged(client, server):
 def test_a_text_log_keeps_a_request_on_one_line(database, lake):
     with Serac.serve(database, file_roots=lake, log_format=None) as server:
         reply = server.client.put("/management/v1/warehouses/w", {"location": "x\nlevel=forged"})
-    (line,) = (line for line in server.log().splitlines() if "message=request" in line)
-    assert f"id={reply.headers['X-Request-Id']} " in line and " status=400 " in line
+    (line,) = (line for line in server.log().splitlines() if f"id={reply.headers['X-Request-Id']} " in line)
+    assert "message=request" in line and " status=400 " in line
     assert all(line.startswith("time=") for line in server.log().splitlines())
 
 

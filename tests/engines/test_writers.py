@@ -23,7 +23,8 @@ def replicas(postgres):
     with Serac.serve(database) as first, Serac.serve(database) as second:
         yield first, second
         for replica in (first, second):
-            assert not [record for record in replica.log_records() if record.get("status", 0) >= 500]
+            failed = {record["path"] for record in replica.log_records() if record.get("status", 0) >= 500}
+            assert failed <= {"/readyz"}, "Only a probe may fail, while the replica starts"
 
 
 @pytest.fixture

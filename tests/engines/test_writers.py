@@ -23,8 +23,8 @@ def replicas(postgres):
     with Serac.serve(database) as first, Serac.serve(database) as second:
         yield first, second
         for replica in (first, second):
-            failed = {record["path"] for record in replica.log_records() if record.get("status", 0) >= 500}
-            assert failed <= {"/readyz"}, "Only a probe may fail, while the replica starts"
+            failures = [record for record in replica.log_records() if record.get("status", 0) >= 500]
+            assert not failures, str(failures)
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import pytest
 from support import ROOT, Serac
 from support.access import Principal, Role, read_events
 from support.catalog import Warehouse
-from support.files import files_in, write_foreign_table
+from support.files import files_in, location_of, write_foreign_table
 from support.history import History
 from support.scans import planned
 from support.undo import FileWriter, dropped, instant, protect, restore, undrop, version_of
@@ -106,9 +106,9 @@ def test_earlier_drops_and_writes_can_be_undone(earlier, sales):
         restore(table, time=empty).fails(409, containing="No event says")
         restore(table, version=version_of(table) - 1).fails(409, containing="No event of version")
         FileWriter(table).add("bad.parquet")
-        assert planned(table) == [f"file://{writer.file('bad.parquet')}"]
+        assert planned(table) == [location_of(writer.file("bad.parquet"))]
         restore(table, time=good).ok()
-        assert planned(table) == [f"file://{writer.file('good.parquet')}"]
+        assert planned(table) == [location_of(writer.file("good.parquet"))]
         assert [each["table"] for each in dropped(warehouse)] == ["purged"]
         undrop(purged).ok()
         assert purged.snapshot_ids() == [kept]

@@ -14,6 +14,7 @@ from engines.lake import split
 from support.client import Reply
 
 SIGNING = {"delegation": "remote-signing"}
+ASKS_FOR_SIGNING = {"X-Iceberg-Access-Delegation": "remote-signing"}
 
 
 def deletion(*keys):
@@ -24,7 +25,7 @@ def md5_header(body):
     return {"Content-MD5": base64.b64encode(hashlib.md5(body.encode()).digest()).decode()}
 
 
-def send(method, signature, body="", extra=None):
+def send(method, signature, body="", extra=None, *, may_be_cut=False):
     """Sends the path byte for byte, and always to loopback, whatever the host's name."""
     uri = urlsplit(signature["uri"])
     headers = {name.lower(): value for name, [value] in signature["headers"].items()}
@@ -37,7 +38,8 @@ def send(method, signature, body="", extra=None):
         try:
             content = response.read()
         except http.client.IncompleteRead as cut:
-            # SeaweedFS may announce the content of a key that ends in a slash, and then send none.
+            if not may_be_cut:
+                raise
             content = cut.partial
         return Reply(method, target, response.status, response.headers, content)
     finally:

@@ -7,11 +7,9 @@ from urllib.parse import quote
 import pytest
 
 from engines.lake import SCHEMA, Lake
-from stores.signer import SIGNING, Signer, deletion, md5_header, send
+from stores.signer import ASKS_FOR_SIGNING, SIGNING, Signer, deletion, md5_header, send
 from support import Serac, bodies
 from support.access import Principal
-
-ASKS_FOR_SIGNING = {"X-Iceberg-Access-Delegation": "remote-signing"}
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
 
 from engines.lake import Lake
-from stores.signer import SIGNING, Signer, deletion, md5_header, send
+from stores.signer import ASKS_FOR_SIGNING, SIGNING, Signer, deletion, md5_header, send
 from support import scaled
 
 # The table is lake/t1. {b} is its bucket's address, {t} its own, {s} the store's, and {n} the bucket's name.
@@ -242,7 +242,8 @@ class Adversary:
         if deletes:
             body = deletion(pick(["lake/t10/secret", self._key()]))
             unsigned = md5_header(body)
-        reply = send(method, signed.ok(), body, unsigned | headers)
+        # SeaweedFS may announce the content of a key that ends in a slash, and then send none.
+        reply = send(method, signed.ok(), body, unsigned | headers, may_be_cut=True)
         if url.endswith("?uploads") and reply.status == 200:
             self._uploads[url.removesuffix("?uploads")] = re.search("<UploadId>(.*?)<", reply.body.decode())[1]
         return reply
@@ -273,7 +274,7 @@ def test_no_signed_request_reaches_outside_the_table(server, s3_store):
 def test_a_refused_part_copy_shows_its_sources_etag_unless_the_key_is_confined(server, minio, delegation, status):
     lake = Lake(server, minio).create({"delegation": delegation})
     lake.create_table("t1")
-    signer = Signer(lake, lake.load("t1", {"X-Iceberg-Access-Delegation": "remote-signing"}).ok())
+    signer = Signer(lake, lake.load("t1", ASKS_FOR_SIGNING).ok())
     tag = lake.s3.put_object(Bucket=lake.bucket, Key="lake/t10/secret", Body=SECRET)["ETag"]
     signature = signer.sign("PUT", f"{signer.url}/a?uploadId=none&partNumber=1").ok()
     reply = send("PUT", signature, extra={"x-amz-copy-source": f"/{lake.bucket}/lake/t10/secret"})

@@ -171,6 +171,8 @@ static void answer(void *context UNUSED, struct http_request *http, struct error
 {
     struct request *req = http->state;
     unsigned flags = req->route ? req->route->flags : 0;
+    /* Read first, since the start may end between a probe's refusal and its log line. */
+    bool is_starting = req->api->phase == API_STARTING;
 
     if (!err->kind)
         (flags & ROUTE_PROBE ? dispatch_now : dispatch_within_limits)(req, err);
@@ -188,7 +190,7 @@ static void answer(void *context UNUSED, struct http_request *http, struct error
                           req->cache_control ? req->cache_control : "no-store");
     http_reply_header(&http->reply, "X-Request-Id", req->id);
     monitoring_count(req, err);
-    if (err->kind ? !(flags & ROUTE_PROBE && req->api->phase == API_STARTING) : !(flags & ROUTE_PROBE))
+    if (err->kind ? !(flags & ROUTE_PROBE && is_starting) : !(flags & ROUTE_PROBE))
         log_request(req, err);
 }
 
